@@ -1,0 +1,349 @@
+"""`ContinuumMemory`, the public face. It checks arguments and leaves the work to its runtime."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any, Self, Unpack
+
+from continuum import checks, overview, writes
+from continuum.batch import Erasure
+from continuum.entry import Entry, Heat, Hit, Stats
+from continuum.errors import InvalidInput, NotFound
+from continuum.events import EventStream
+from continuum.filters import FilterArguments, Filters
+from continuum.location import locate
+from continuum.opening import Opening
+from continuum.record import Viewpoint
+from continuum.runtime import Runtime
+from continuum.search.embedders import EmbedderChoice
+from continuum.search.query import Query
+from continuum.settings import Settings
+from continuum.storage import Storage
+from continuum.writes import Default, Details, PutArguments, Ttl
+
+_LISTED = (Heat.HOT, Heat.WARM, Heat.COLD)
+
+
+class ContinuumMemory:
+    """A view of one store, as one profile in one session of one namespace. Start with `open`."""
+
+    def __init__(
+        self, runtime: Runtime, storage: Storage, viewpoint: Viewpoint, owns: bool
+    ) -> None:
+        self._runtime = runtime
+        self._storage = storage
+        self._viewpoint = viewpoint
+        self._owns = owns
+        self._hit = runtime.tiers.hit
+
+    @classmethod
+    def open(
+        cls,
+        url: str | os.PathLike[str] | None = None,
+        *,
+        redis_url: str | None = None,
+        namespace: str = "default",
+        profile: str = "default",
+        session: str | None = None,
+        embedder: EmbedderChoice = "auto",
+        clock: Callable[[], float] | None = None,
+        settings: Settings | Mapping[str, Any] | None = None,
+    ) -> Opening[Self]:
+        """Open a store, creating it if need be. Use `async with`, or `await` and `aclose()`."""
+
+        async def start() -> Self:
+            own_session = os.urandom(8).hex() if session is None else None
+            viewpoint = Viewpoint(
+                checks.name("namespace", namespace),
+                checks.name("profile", profile),
+                own_session or checks.name("session", session),
+                None,
+            )
+            if clock is not None and not callable(clock):
+                raise InvalidInput("clock must be a function that returns seconds since the epoch.")
+            location, chosen = locate(url, redis_url), _settings(settings)
+            runtime = await Runtime.open(
+                location, embedder, clock or time.time, chosen, own_session
+            )
+            return cls(runtime, Storage(runtime), viewpoint, True)
+
+        return Opening(start)
+
+    async def aclose(self) -> None:
+        """Close the store, with all its views. On a view this does nothing."""
+        if self._owns:
+            await self._runtime.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def view(
+        self,
+        *,
+        namespace: str | None = None,
+        profile: str | None = None,
+        session: str | None = None,
+        round: int | None = None,
+    ) -> Self:
+        """A handle on the same connections. What is left out stays as it is here."""
+        old = self._viewpoint
+        viewpoint = Viewpoint(
+            old.namespace if namespace is None else checks.name("namespace", namespace),
+            old.profile if profile is None else checks.name("profile", profile),
+            old.session if session is None else checks.name("session", session),
+            old.round if round is None else checks.whole("round", round),
+        )
+        return type(self)(self._runtime, self._storage, viewpoint, False)
+
+    @property
+    def namespace(self) -> str:
+        return self._viewpoint.namespace
+
+    @property
+    def profile(self) -> str:
+        return self._viewpoint.profile
+
+    @property
+    def session(self) -> str:
+        return self._viewpoint.session
+
+    @property
+    def round(self) -> int | None:
+        return self._viewpoint.round
+
+    @property
+    def settings(self) -> Settings:
+        return self._runtime.settings
+
+    async def put(
+        self,
+        content: str,
+        *,
+        key: str | None = None,
+        tier: str = "fast",
+        kind: str = "observation",
+        scope: str = "persistent",
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        author: str | None = None,
+        occurred_at: datetime | str | None = None,
+        confidence: float | None = None,
+        ttl: Ttl = Default.TIER,
+        sliding: bool = False,
+        index: bool = True,
+        if_version: int | None = None,
+    ) -> Entry:
+        """Write an entry. Without a key, one is made up."""
+        runtime, viewpoint = self._runtime, self._viewpoint
+        if runtime.closed or runtime.streams.starting:
+            await runtime.ready_to_write()
+        write = writes.put(
+            viewpoint, runtime.settings, runtime.clock(), content, key, tier, kind, scope, tags,
+            metadata, author, occurred_at, confidence, ttl, sliding, index, if_version,
+        )  # fmt: skip
+        return await runtime.writer.put(viewpoint, write)
+
+    async def put_many(self, items: Iterable[Mapping[str, Any]]) -> list[Entry]:
+        """Write entries, all or none. Each item has `content` and any of `put`'s arguments."""
+        now, prepared = self._runtime.clock(), []
+        if not isinstance(items, Iterable):
+            raise InvalidInput("items must be a list of mappings.")
+        for number, item in enumerate(items):
+            if number == checks.WRITES:
+                raise InvalidInput(f"items is over the limit of {checks.WRITES:,} writes.")
+            if not isinstance(item, Mapping) or "content" not in item:
+                raise InvalidInput(f"items[{number}] must be a mapping with content.")
+            try:
+                writes.refuse_unknown(item.keys() - {"content"})
+                prepared.append(writes.put(self._viewpoint, self.settings, now, **item))
+            except InvalidInput as error:
+                raise InvalidInput(f"items[{number}]: {error}") from None
+        results = await self._storage.write(self._viewpoint, prepared)
+        return [self._storage.entry(record) for record in results if record is not None]
+
+    async def remember(self, content: str, **arguments: Unpack[PutArguments]) -> Entry:
+        """Write a durable fact that starts hot. Without a key, the same text twice is one entry."""
+        runtime = self._runtime
+        await runtime.ready_to_write()
+        write = writes.remember(self._viewpoint, self.settings, runtime.clock(), content, arguments)
+        return await runtime.writer.put(self._viewpoint, write)
+
+    async def get(
+        self, key: str, *, scope: str | None = None, touch: bool = True, quick: bool = False
+    ) -> Entry | None:
+        """The entry of the narrowest owner that has the key, or None."""
+        if scope is None and touch is True and type(key) is str:
+            entry = self._hit(self._viewpoint, key)
+            if entry is not None:
+                return entry
+        self._runtime.check()
+        return await self._runtime.tiers.get(
+            self._viewpoint,
+            checks.key(key),
+            writes.scope_of(scope),
+            touch=checks.flag("touch", touch),
+            quick=checks.flag("quick", quick),
+        )
+
+    async def update(
+        self,
+        key: str,
+        content: str | None = None,
+        *,
+        scope: str | None = None,
+        **changes: Unpack[Details],
+    ) -> Entry:
+        """Edit an entry where it lives. What is left out stays; raises `NotFound` without one."""
+        edit = writes.update(key, content, scope, changes)
+        (record,) = await self._storage.write(self._viewpoint, [edit])
+        assert record is not None
+        return self._storage.entry(record)
+
+    async def delete(
+        self, key: str, *, scope: str | None = None, if_version: int | None = None
+    ) -> bool:
+        """Remove an entry from every tier, with its history. False if there was none."""
+        results = await self._storage.write(
+            self._viewpoint, [writes.removal(key, scope, if_version)]
+        )
+        return results[0] is not None
+
+    async def history(self, key: str, *, scope: str | None = None) -> list[Entry]:
+        """An entry's versions, oldest first, ending with the one that `get` returns."""
+        try:
+            stack = await self._storage.find(
+                self._viewpoint, checks.key(key), writes.scope_of(scope)
+            )
+        except NotFound:
+            return []
+        entry_id = stack[0].id
+        past = await self._storage.history(self.namespace, [entry_id]) if stack[-1].durable else {}
+        return [self._storage.entry(record) for record in (*past.get(entry_id, ()), *stack[::-1])]
+
+    async def erase(
+        self,
+        *,
+        namespace: str | None = None,
+        profile: str | None = None,
+        session: str | None = None,
+    ) -> int:
+        """Remove all that one namespace, profile or session wrote, and count the entries."""
+        given = {"namespace": namespace, "profile": profile, "session": session}
+        named = [(field, checks.name(field, v)) for field, v in given.items() if v is not None]
+        if len(named) != 1:
+            raise InvalidInput("erase takes exactly one of namespace, profile and session.")
+        await self._runtime.ready_to_write()
+        field, name = named[0]
+        erasure = Erasure(name, field) if namespace else Erasure(self.namespace, field, name)
+        return await self._runtime.erase(erasure)
+
+    async def end_session(self) -> int:
+        """Remove this session's entries of scope `session`, and count them."""
+        await self._runtime.ready_to_write()
+        return await self._runtime.erase(Erasure(self.namespace, "scope", self.session))
+
+    async def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        as_of: datetime | str | None = None,
+        all_tiers: bool = False,
+        archived: bool = False,
+        touch: bool = True,
+        **filters: Unpack[FilterArguments],
+    ) -> list[Hit]:
+        """The best matches by keyword and meaning. `all_tiers` adds cold entries."""
+        asked = Query.parse(query, limit, offset, as_of, all_tiers, archived, filters)
+        checks.flag("touch", touch)
+        storage = self._storage
+        found = await storage.search(self.namespace, self._viewpoint.owners, asked)
+        hits = [Hit(storage.entry(record), score, why) for record, score, why in found]
+        if touch and as_of is None:
+            await storage.count_reads(self._viewpoint, [each.record for each in found])
+        return hits
+
+    async def entries(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        reverse: bool = False,
+        all_profiles: bool = False,
+        **filters: Unpack[FilterArguments],
+    ) -> AsyncIterator[Entry]:
+        """Entries in write order. `all_profiles` adds those of other profiles and sessions."""
+        self._runtime.check()
+        skip = checks.whole("offset", offset)
+        left = -1 if limit is None else checks.whole("limit", limit)
+        parsed, owners = Filters.parse(filters, _LISTED), self._owners(all_profiles)
+        backwards = checks.flag("reverse", reverse)
+        if not left:
+            return
+        async for record in self._storage.records(
+            self.namespace, owners, parsed, reverse=backwards
+        ):
+            if skip:
+                skip -= 1
+                continue
+            yield self._storage.entry(record)
+            left -= 1
+            if not left:
+                return
+
+    async def stats(self, *, all_profiles: bool = False) -> Stats:
+        self._runtime.check()
+        return await overview.stats(self._runtime, self._viewpoint, self._owners(all_profiles))
+
+    async def namespaces(self) -> list[str]:
+        """The namespaces of the store that hold entries."""
+        self._runtime.check()
+        return await overview.namespaces(self._runtime)
+
+    async def profiles(self) -> list[str]:
+        """The profiles that wrote this namespace's entries."""
+        self._runtime.check()
+        return await overview.profiles(self._runtime, self.namespace)
+
+    def events(self, *, all_profiles: bool = False) -> EventStream:
+        """Changes from now on, made by any process, to the entries that this view sees."""
+        self._runtime.check()
+        return EventStream(self._runtime.streams, self.namespace, self._owners(all_profiles))
+
+    async def reindex(
+        self,
+        embedder: EmbedderChoice = "auto",
+        *,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> int:
+        """Give every entry of the store its vectors, and count the entries that lacked them.
+
+        With another `embedder`, the store changes to it at the end. `progress` gets (done, total).
+        """
+        from continuum.search.reindex import reindex
+
+        self._runtime.check()
+        return await reindex(self._runtime.shared, self._runtime.embedding, embedder, progress)
+
+    def _owners(self, all_profiles: bool) -> frozenset[str] | None:
+        if checks.flag("all_profiles", all_profiles):
+            return None
+        return frozenset(owner.id for owner in self._viewpoint.owners)
+
+
+def inside(memory: ContinuumMemory) -> tuple[Storage, Viewpoint]:
+    """What the coordinator and the adapters work through. It is not for applications."""
+    return memory._storage, memory._viewpoint
+
+
+def _settings(given: Settings | Mapping[str, Any] | None) -> Settings:
+    if isinstance(given, Settings):
+        return given
+    if given is not None and not isinstance(given, Mapping):
+        raise InvalidInput("settings must be a Settings, or a mapping of its fields.")
+    return Settings.from_env(**given or {})

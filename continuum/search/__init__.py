@@ -1,0 +1,1 @@
+"""Hybrid search: one analyzer and one ranker over in-process indexes."""

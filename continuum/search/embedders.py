@@ -1,0 +1,43 @@
+"""What an embedder is, and the built-in ones by name."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from continuum.errors import InvalidInput
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """Turns texts into vectors. `name` and `dimensions` tell one model's vectors from another's."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def dimensions(self) -> int: ...
+
+    def embed(self, texts: Sequence[str], /) -> Any:
+        """An array with one row for each text, or an awaitable of one."""
+
+
+EmbedderChoice = Embedder | str | None
+DEFAULT = "minilm"
+
+
+def built_in(name: str) -> Embedder | None:
+    """The embedder with this name. Making one loads no model."""
+    if name == DEFAULT:
+        from continuum.search.onnx import OnnxEmbedder
+
+        return OnnxEmbedder.minilm()
+    return None
+
+
+def resolve(choice: object) -> Embedder:
+    if isinstance(choice, str):
+        if (embedder := built_in(choice)) is None:
+            raise InvalidInput("embedder must be 'auto', 'minilm', None, or an embedder object.")
+        return embedder
+    if not isinstance(choice, Embedder) or not isinstance(choice.name, str) or not choice.name:
+        raise InvalidInput("embedder needs a name, dimensions, and an embed(texts) method.")
+    return choice

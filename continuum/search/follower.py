@@ -1,0 +1,127 @@
+"""One namespace's loaded segments, kept current from its change feeds and the fast tier."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from operator import itemgetter
+
+from continuum.ageing import IN_USE
+from continuum.entry import Heat, Tier
+from continuum.errors import TierUnavailable
+from continuum.record import Owner, Record
+from continuum.search.segment import Segment
+from continuum.stores.fast import FastStore
+from continuum.stores.feeds import Feeds
+from continuum.stores.shared import SharedStores
+
+_PAGE = 1000
+_INLINE = 64
+_DRAFT_IDS_KEPT = 200_000
+
+
+class Follower:
+    """Use it under `lock`. If a load or a refresh is cut short, `drop` that owner."""
+
+    def __init__(self, shared: SharedStores, fast: FastStore, namespace: str) -> None:
+        self._shared = shared
+        self._fast = fast
+        self._namespace = namespace
+        self._feeds = Feeds(shared, namespace)
+        self._owners: dict[str, Owner] = {}
+        self._stale: dict[Owner, set[str]] = {}
+        # Redis cannot list one owner's drafts, so note once whose they all are.
+        self._drafts: dict[str, str] | None = None
+        self.segments: dict[Owner, Segment] = {}
+        self.lock = asyncio.Lock()
+
+    def drop(self, owner: Owner) -> None:
+        if (segment := self.segments.pop(owner, None)) is not None:
+            segment.close()
+        self._owners.pop(owner.id, None)
+        self._stale.pop(owner, None)
+        self._fast.dirty.pop(owner, None)
+
+    def clear(self) -> None:
+        self._drafts = None
+        for owner in list(self.segments):
+            self.drop(owner)
+
+    def take_fast(self, owners: Iterable[Owner]) -> None:
+        """Apply the fast tier's changes. Do it before `pull`, so that no promotion is missed."""
+        now = self._shared.sql.clock()
+        for owner in owners:
+            if (segment := self.segments.get(owner)) is None:
+                continue
+            keys = self._fast.dirty.get(owner)
+            if keys is None:
+                keys = {key for holder, key in self._fast.held if holder == owner}
+                tops = (stack[0] for stack in segment.stacks.values())
+                keys |= {top.key for top in tops if top.state.tier is Tier.FAST}
+            self._fast.dirty[owner] = set()
+            for key in keys:
+                held = self._fast.peek((owner, key), now)
+                record = held and self._fast.record(held, self._shared.cycle_of(held.record))
+                segment.set_fast(owner.entry_id(key), record, now)
+
+    async def pull(self) -> None:
+        """Note which entries have changed. They are read when their owner is next searched."""
+        rows = await self._feeds.pull()
+        if rows is None or len(self._drafts or ()) > _DRAFT_IDS_KEPT:
+            self.clear()
+        for change in (change for row in rows or () for change in row.changes):
+            owner = self._owners.get(change.owner)
+            if change.type == "reset" and not change.owner:
+                self.clear()
+            if self._drafts is not None and change.type in ("put", "move"):
+                self._drafts[change.id] = change.owner
+            if owner is None or owner not in self.segments:
+                continue
+            segment, stale = self.segments[owner], self._stale[owner]
+            if change.type == "reset" or len(stale) > len(segment) + _PAGE:
+                self.drop(owner)
+            elif change.type != "vector":
+                stale.add(change.id)
+            elif change.id in segment.unembedded:
+                segment.unchecked.add(change.id)
+
+    async def refresh(self, owner: Owner) -> None:
+        stale = self._stale[owner]
+        if stale:
+            await self._read(self.segments[owner], list(stale))
+            stale.clear()
+
+    async def load(self, owner: Owner, segment: Segment) -> None:
+        self.drop(owner)
+        self.segments[owner], self._owners[owner.id], self._stale[owner] = segment, owner, set()
+        self.take_fast([owner])
+        heats = [heat.value for heat in (Heat if segment.whole else IN_USE)]
+        drafts = await self._redis_drafts(owner)
+        ids = await self._shared.sql.column("owned", self._namespace, owner.id, heats, bulk=True)
+        await self._read(segment, list({*ids, *drafts}))
+
+    async def _redis_drafts(self, owner: Owner) -> list[str]:
+        redis = self._shared.redis
+        if self._drafts is None and redis is not None:
+            with suppress(TierUnavailable):  # the feeds report its return, which reloads all
+                drafts = await redis.get(self._namespace, await redis.ids(self._namespace))
+                self._drafts = {name: r.owner.id for name, (_, r) in drafts.items() if r}
+        return [name for name, holder in (self._drafts or {}).items() if holder == owner.id]
+
+    async def _read(self, segment: Segment, ids: list[str]) -> None:
+        stacks: list[tuple[int, str, Sequence[Record]]] = []
+        for start in range(0, len(ids), _PAGE):
+            page = ids[start : start + _PAGE]
+            slots, _ = await self._shared.look(self._namespace, page)
+            for entry_id in page:
+                records = slots[entry_id].records if entry_id in slots else ()
+                stacks.append((records[0].position if records else 0, entry_id, records))
+        now = self._shared.sql.clock()
+
+        def apply() -> None:
+            for _, entry_id, records in sorted(stacks, key=itemgetter(0)):
+                segment.set_shared(entry_id, records, now)
+
+        if len(stacks) <= _INLINE:
+            apply()
+        else:
+            await asyncio.to_thread(apply)

@@ -1,0 +1,105 @@
+"""Runs an embedder off the event loop, with a deadline, and checks what comes back."""
+
+import asyncio
+import inspect
+import json
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from continuum.search.embedders import Embedder
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    Matrix = np.ndarray[Any, np.dtype[np.float32]]
+
+_CHUNK = 900  # characters: about what a small sentence model reads
+_OVERLAP = 100
+_MOST_CHUNKS = 64
+
+
+class EmbedderFault(Exception):
+    """An embedder failed. The cause may quote memory text, so only its type is ever logged."""
+
+
+def chunks(text: str) -> list[str]:
+    """Overlapping pieces. Those of a huge text are spread evenly, and include both its ends."""
+    if len(text) <= _CHUNK + _OVERLAP:
+        return [text]
+    span = len(text) - _CHUNK
+    steps = min(-(-span // (_CHUNK - _OVERLAP)), _MOST_CHUNKS - 1)
+    return [text[(start := span * step // steps) : start + _CHUNK] for step in range(steps + 1)]
+
+
+def _in_daemon_thread(work: Callable[[], None]) -> Future[None]:
+    """A download that hangs must not keep the process from exiting."""
+    finished: Future[None] = Future()
+    finished.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            finished.set_result(work())
+        except BaseException as error:
+            finished.set_exception(error)
+
+    threading.Thread(target=run, name="continuum-fetch", daemon=True).start()
+    return finished
+
+
+class Model:
+    def __init__(self, embedder: Embedder, timeout: float) -> None:
+        self.embedder = embedder
+        self.name = embedder.name
+        self.dimensions = int(embedder.dimensions)
+        self.floor: float | None = getattr(embedder, "floor", None)
+        self._timeout = timeout
+        self._fetched: Future[None] | None = None
+        # Two threads, so that a query does not queue behind a batch.
+        self._threads = ThreadPoolExecutor(2, "continuum-embed")
+
+    @property
+    def identity(self) -> str:
+        """What the store records, and files its vectors under."""
+        return json.dumps([self.name, self.dimensions])
+
+    async def fetch(self) -> None:
+        """Get the model's files, if it has any."""
+        fetch = getattr(self.embedder, "fetch", None)
+        if fetch is None:
+            return
+        if self._fetched is None:
+            self._fetched = _in_daemon_thread(fetch)
+        waiting = asyncio.wrap_future(self._fetched)
+        try:
+            await asyncio.wait([waiting], timeout=self._timeout)
+            error = waiting.exception() if waiting.done() else TimeoutError()
+        finally:
+            waiting.cancel()
+        if error is not None:
+            raise EmbedderFault from error
+
+    async def embed(self, texts: Sequence[str]) -> "Matrix":
+        """Unit vectors, one row a text."""
+        import numpy as np
+
+        embed = self.embedder.embed
+        try:
+            async with asyncio.timeout(self._timeout):
+                if inspect.iscoroutinefunction(embed):
+                    made = await embed(list(texts))
+                else:
+                    made = await asyncio.wrap_future(self._threads.submit(embed, list(texts)))
+                    made = await made if inspect.isawaitable(made) else made
+            matrix = np.asarray(made, np.float32)
+        except Exception as error:  # the embedder is the user's code, and may raise anything
+            raise EmbedderFault from error
+        if matrix.shape != (len(texts), self.dimensions) or not np.isfinite(matrix).all():
+            raise EmbedderFault from ValueError()
+        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
+        unit: Matrix = matrix / np.maximum(lengths, np.float32(1e-12))
+        return unit
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,53 @@
+"""A checked search request, and what it finds."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from continuum import checks
+from continuum.ageing import IN_USE
+from continuum.entry import Heat
+from continuum.filters import Filters
+from continuum.record import Record
+
+
+class Query(NamedTuple):
+    text: str
+    filters: Filters
+    limit: int = 10
+    offset: int = 0
+    as_of: float | None = None
+
+    @classmethod
+    def parse(
+        cls,
+        text: object,
+        limit: object,
+        offset: object,
+        as_of: object,
+        all_tiers: object,
+        archived: object,
+        filters: Mapping[str, Any],
+    ) -> "Query":
+        heats = set(IN_USE)
+        if checks.flag("all_tiers", all_tiers):
+            heats.add(Heat.COLD)
+        if checks.flag("archived", archived):
+            heats |= {Heat.COLD, Heat.FORGOTTEN}
+        return cls(
+            checks.text("query", text, checks.QUERY_BYTES),
+            Filters.parse(filters, heats),
+            checks.whole("limit", limit),
+            checks.whole("offset", offset),
+            None if as_of is None else checks.instant("as_of", as_of),
+        )
+
+    @property
+    def heats(self) -> frozenset[Heat]:
+        """The heats that the statistics of the ranking are taken over."""
+        return IN_USE | (frozenset(Heat) if self.filters.heat is None else self.filters.heat)
+
+
+class Found(NamedTuple):
+    record: Record
+    score: float
+    why: dict[str, float]

@@ -1,0 +1,204 @@
+"""One owner's entries, laid out for ranking: postings, vectors, turn order and columns."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from continuum.ageing import IN_USE
+from continuum.entry import Heat, Tier
+from continuum.record import Record
+from continuum.search import analyzer
+from continuum.search.vectors import Floats, VectorIndex
+from continuum.stores.slot import live
+
+NO_ROW = -1
+COUNT_BITS = 4  # a posting is its row, then how often the term occurs there
+HEAT_BITS = {heat: 1 << place for place, heat in enumerate(Heat)}
+_MOST_COUNT = (1 << COUNT_BITS) - 1
+_NEVER = float("inf")
+_DAY = 86400
+_COLUMNS = {
+    "heat": np.uint8,  # 0 for a dead row
+    "embedded": np.bool_,
+    "fingerprint": np.int64,
+    "words": np.float32,
+    "when": np.float64,
+    "updated": np.float64,
+    "deadline": np.float64,
+    "author": np.int32,  # 0 without one
+    "talk": np.int32,  # the conversation that a turn belongs to; 0 for an entry that is no turn
+    "before": np.int32,
+    "after": np.int32,
+}
+
+
+class Segment:
+    """Each key has one row, for the copy that readers see. A changed text takes a new row.
+
+    Unless it is `whole`, a segment leaves out cold and forgotten entries.
+    """
+
+    def __init__(self, vectors: VectorIndex | None, *, whole: bool) -> None:
+        self.vectors = vectors
+        self.whole = whole
+        self.stacks: dict[str, tuple[Record, ...]] = {}
+        self.rows: dict[str, int] = {}
+        self.records: list[Record | None] = []
+        self.postings: dict[str, array[int]] = {}
+        self.authors: dict[str, int] = {}
+        self.talks: dict[tuple[str | None, int | None], int] = {}
+        self.unchecked: set[str] = set()  # rows whose stored vectors have not been looked for
+        self.unembedded: set[str] = set()  # rows that had none
+        self._columns: dict[str, Any] = {n: np.zeros(0, kind) for n, kind in _COLUMNS.items()}
+        self._last_turn: dict[int, int] = {}
+        self._next_deadline = _NEVER
+        self._text_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def column(self, name: str) -> Any:
+        return self._columns[name][: len(self.records)]
+
+    @property
+    def bytes(self) -> int:
+        return 2000 + self._text_bytes + (self.vectors.bytes if self.vectors else 0)
+
+    @property
+    def wasteful(self) -> bool:
+        return len(self.records) > 2 * len(self.rows) + 1000
+
+    def close(self) -> None:
+        if self.vectors is not None:
+            self.vectors.close()
+
+    def set_shared(self, entry_id: str, records: Iterable[Record], now: float) -> None:
+        top = self.stacks.get(entry_id, ())[:1]
+        fast = top if top and top[0].state.tier is Tier.FAST else ()
+        self._set(entry_id, (*fast, *records), now)
+
+    def set_fast(self, entry_id: str, record: Record | None, now: float) -> None:
+        shared = tuple(r for r in self.stacks.get(entry_id, ()) if r.state.tier is not Tier.FAST)
+        self._set(entry_id, shared if record is None else (record, *shared), now)
+
+    def settle(self, now: float) -> None:
+        """Apply the deadlines that have passed."""
+        if now < self._next_deadline:
+            return
+        self._next_deadline = _NEVER
+        shadows = [name for name, stack in self.stacks.items() if len(stack) > 1]
+        lapsed = (self.records[row] for row in np.flatnonzero(self.column("deadline") <= now))
+        for entry_id in {*shadows, *(record.id for record in lapsed if record)}:
+            self._set(entry_id, self.stacks[entry_id], now)
+        self._next_deadline = min(self._next_deadline, self.column("deadline").min(initial=_NEVER))
+
+    def embed(self, entry_id: str, vectors: Floats) -> None:
+        row = self.rows[entry_id]
+        self.unembedded.discard(entry_id)
+        if self.vectors is not None and not self._columns["embedded"][row]:
+            self.vectors.put(row, vectors)
+            self._columns["embedded"][row] = True
+
+    def _set(self, entry_id: str, records: tuple[Record, ...], now: float) -> None:
+        stack = live(records, now)
+        shown = [r for r in stack if r.index and (self.whole or r.state.heat in IN_USE)]
+        top = stack[0] if shown and shown[0] is stack[0] else None
+        if shown or (stack and not stack[0].durable):
+            self.stacks[entry_id] = stack
+            if top is None and len(stack) == 1 and stack[0].state.tier is not Tier.FAST:
+                del self.stacks[entry_id]
+            self._next_deadline = min(self._next_deadline, stack[0].state.expires_at or _NEVER)
+        else:
+            self.stacks.pop(entry_id, None)
+        row = self.rows.get(entry_id, NO_ROW)
+        old = None if row == NO_ROW else self.records[row]
+        if old is not None and (top is None or _laid_out(old) != _laid_out(top)):
+            place = self._remove(entry_id, row)
+            row = NO_ROW if top is None else self._append(entry_id, top, place)
+        elif old is None and top is not None:
+            row = self._append(entry_id, top, NO_ROW)
+        if top is not None:
+            columns = self._columns
+            self.records[row] = top
+            columns["heat"][row] = HEAT_BITS[top.state.heat]
+            columns["deadline"][row] = top.state.expires_at or _NEVER
+            columns["updated"][row] = top.updated_at
+
+    def _append(self, entry_id: str, record: Record, near: int) -> int:
+        row, columns = len(self.records), self._columns
+        if row == len(columns["heat"]):
+            for name, values in columns.items():
+                columns[name] = np.concatenate([values, np.zeros(row // 2 + 16, values.dtype)])
+        self.records.append(record)
+        self.rows[entry_id] = row
+        text, postings = record.text, self.postings
+        counts = Counter(analyzer.terms(text))
+        for term, count in counts.items():
+            if (rows := postings.get(term)) is None:
+                rows = postings[term] = array("I")
+                self._text_bytes += 200
+            rows.append(row << COUNT_BITS | (count if count < _MOST_COUNT else _MOST_COUNT))
+        self._text_bytes += 900 + len(text) + 4 * len(counts)
+        columns["fingerprint"][row] = analyzer.fingerprint(text)
+        columns["words"][row] = text.count(" ") + 1
+        columns["when"][row] = record.when
+        columns["before"][row] = columns["after"][row] = NO_ROW
+        if record.author is not None:
+            columns["author"][row] = self.authors.setdefault(record.author, len(self.authors) + 1)
+            self._link(row, record, near)
+        if self.vectors is not None:
+            self.unchecked.add(entry_id)
+        return row
+
+    def _link(self, row: int, record: Record, near: int) -> None:
+        """Put a turn in its conversation's order, looking from the row `near` if that is in it."""
+        day = None if record.occurred_at is None else int(record.occurred_at // _DAY)
+        talk = self.talks.setdefault((record.session, day), len(self.talks) + 1)
+        talks, before, after = (self._columns[name] for name in ("talk", "before", "after"))
+        talks[row] = talk
+        known = near != NO_ROW and talks[near] == talk
+        previous = near if known else self._last_turn.get(talk, NO_ROW)
+        following = after[previous] if known else NO_ROW
+        while following != NO_ROW and self._position(following) < record.position:
+            previous, following = following, after[following]
+        while previous != NO_ROW and self._position(previous) > record.position:
+            previous, following = before[previous], previous
+        before[row], after[row] = previous, following
+        if previous != NO_ROW:
+            after[previous] = row
+        if following != NO_ROW:
+            before[following] = row
+        else:
+            self._last_turn[talk] = row
+
+    def _position(self, row: int) -> int:
+        record = self.records[row]
+        return 0 if record is None else record.position
+
+    def _remove(self, entry_id: str, row: int) -> int:
+        """Returns a row that was next to it in its conversation, if any was."""
+        columns = self._columns
+        del self.rows[entry_id]
+        self.records[row] = None
+        self.unchecked.discard(entry_id)
+        self.unembedded.discard(entry_id)
+        if self.vectors is not None and columns["embedded"][row]:
+            self.vectors.remove(row)
+        columns["heat"][row], columns["deadline"][row] = 0, _NEVER
+        previous, following = int(columns["before"][row]), int(columns["after"][row])
+        if previous != NO_ROW:
+            columns["after"][previous] = following
+        if following != NO_ROW:
+            columns["before"][following] = previous
+        elif talk := int(columns["talk"][row]):
+            self._last_turn[talk] = previous
+        return following if previous == NO_ROW else previous
+
+
+def _laid_out(record: Record) -> tuple[object, ...]:
+    """What a row is built from, apart from the columns that can be rewritten in place."""
+    place = (record.session, record.position) if record.author else None
+    return record.text, record.author, record.when, place

@@ -1,0 +1,1 @@
+"""Where records are kept: the process cache, Redis and SQL."""

@@ -1,0 +1,176 @@
+"""The fast tier: a byte-bounded cache private to one process."""
+
+from collections.abc import Callable, Collection, Iterator
+from operator import attrgetter
+
+from cachetools import LRUCache
+
+from continuum.ageing import Reading, after_reads
+from continuum.entry import Entry
+from continuum.record import Life, Owner, Record, Viewpoint
+from continuum.settings import Settings
+
+Ref = tuple[Owner, str]
+_NEVER = float("inf")
+
+
+class Held:
+    """A fast record, the `Entry` built for it once, and its reads."""
+
+    __slots__ = ("clear", "deadline", "entry", "reader", "reading", "record", "ref", "size")
+
+    def __init__(self, ref: Ref, record: Record, entry: Entry) -> None:
+        self.ref = ref
+        self.record = record
+        self.entry = entry
+        self.size = record.size
+        self.deadline = record.state.expires_at or _NEVER
+        self.reading: Reading | None = None
+        self.reader: Viewpoint | None = None
+        # The narrower owners that are known not to hide this key from their viewpoint.
+        self.clear: Collection[Owner] = ()
+
+
+class _Cache(LRUCache[Ref, Held]):
+    evicted: Callable[[Held], None]
+
+    def popitem(self) -> tuple[Ref, Held]:
+        ref, held = super().popitem()
+        self.evicted(held)
+        return ref, held
+
+
+class FastStore:
+    """`held` finds records without reordering them; the cache only tracks size and recency.
+
+    While `keepers` is above 0, a record that has been read enough is kept in `earned`, safe from
+    eviction and from its tier's TTL, until a coordinator has promoted it.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._cache = _Cache(settings.fast_bytes, attrgetter("size"))
+        self._cache.evicted = self._evicted
+        self.held: dict[Ref, Held] = {}
+        self.earned: dict[Ref, Held] = {}
+        self.hits = 0
+        self.keepers = 0
+        self.overflowing = False
+        # For each owner with a loaded search index, the keys that changed since it last looked.
+        self.dirty: dict[Owner, set[str]] = {}
+        self._cleared: dict[tuple[str, str], set[Held]] = {}
+        self.listeners: list[Callable[[str, Record, str], None]] = []
+
+    @property
+    def bytes(self) -> int:
+        return int(self._cache.currsize)
+
+    def put(self, held: Held) -> None:
+        ref = held.ref
+        self.held[ref] = self._cache[ref] = held
+        if self.earned:
+            self.earned.pop(ref, None)
+        if self.dirty or self.listeners:
+            self._changed("put", held)
+
+    def peek(self, ref: Ref, now: float) -> Held | None:
+        held = self.held.get(ref)
+        return held if held is not None and now < held.deadline else None
+
+    def read(self, held: Held, reader: Viewpoint, now: float) -> None:
+        reading = held.reading
+        if reading is None:
+            reading = held.reading = Reading()
+        reading.count += 1
+        reading.at = now
+        if held.reader is not reader:
+            held.reader = reader
+            reading.note(reader)
+        try:
+            self._cache[held.ref]
+        except KeyError:  # evicted, and kept only until its promotion
+            self.overflowing = True
+        state = held.record.state
+        if state.life is Life.SLIDING and state.ttl is not None:
+            held.deadline = now + state.ttl
+            self._changed("state", held)
+        if self.keepers and held.ref not in self.earned:
+            self._keep_if_earned(held)
+
+    def clear(self, held: Held, narrower: Collection[Owner]) -> None:
+        """Note that these owners have no entry that would hide this one."""
+        held.clear = {*(held.clear if len(held.clear) < 64 else ()), *narrower}
+        self._cleared.setdefault((held.record.namespace, held.record.key), set()).add(held)
+
+    def doubt(self, namespace: str, key: str) -> None:
+        """Forget what `clear` noted about a key, which some owner has just written."""
+        for held in self._cleared.pop((namespace, key), ()):
+            held.clear = ()
+
+    def keep(self, now: float) -> None:
+        self.keepers += 1
+        for held in self.held.values():
+            if now < held.deadline:
+                self._keep_if_earned(held)
+
+    def record(self, held: Held, cycle: int) -> Record:
+        """The record with its reads counted in."""
+        if held.reading is not None:
+            held.record = after_reads(held.record, held.reading, cycle, self._settings)
+            held.reading = held.reader = None
+        if held.deadline not in (_NEVER, held.record.state.expires_at):
+            held.record = held.record.with_state(expires_at=held.deadline)
+        return held.record
+
+    def replace(self, held: Held, record: Record, entry: Entry, reason: str) -> None:
+        held.record, held.entry = record, entry
+        self._changed("move" if reason else "state", held, reason)
+
+    def drop(self, ref: Ref, up_to: float = _NEVER, change: str = "state") -> None:
+        """Remove the record, unless it is newer than `up_to`."""
+        held = self.held.get(ref)
+        if held is not None and held.record.version <= up_to:
+            del self.held[ref]
+            self._cache.pop(ref, None)
+            self.earned.pop(ref, None)
+            self._changed(change, held)
+
+    def live(self, namespace: str, now: float) -> Iterator[Held]:
+        for held in list(self.held.values()):
+            if held.ref[0].namespace == namespace and now < held.deadline:
+                yield held
+
+    def expire(self, now: float) -> None:
+        for ref in [ref for ref, held in self.held.items() if now >= held.deadline]:
+            self.drop(ref, change="expire")
+        for name, cleared in list(self._cleared.items()):
+            if any(self.held.get(held.ref) is not held for held in cleared):
+                self.doubt(*name)
+
+    def _keep_if_earned(self, held: Held) -> None:
+        state, reading = held.record.state, held.reading
+        if state.reads + (reading.count if reading else 0) >= self._settings.fast_reads:
+            self.earned[held.ref] = held
+            if state.life is Life.TIER:
+                last_read = reading.at if reading else state.read_at
+                held.deadline = last_read + self._settings.medium_ttl
+                self._changed("state", held)
+
+    def _evicted(self, held: Held) -> None:
+        if self.held.get(held.ref) is not held:
+            return
+        if held.ref in self.earned:
+            self.overflowing = True
+        else:
+            del self.held[held.ref]
+            self._changed("expire", held, "evicted from the full fast tier")
+
+    def _changed(self, change: str, held: Held, reason: str = "") -> None:
+        owner, key = held.ref
+        if (keys := self.dirty.get(owner)) is not None:
+            keys.add(key)
+            if len(keys) > 2 * len(self.held) + 10_000:
+                del self.dirty[owner]  # tells the index to look at every fast record again
+        if change != "state":
+            for listener in self.listeners:
+                listener(change, held.record, reason)

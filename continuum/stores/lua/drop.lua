@@ -1,0 +1,30 @@
+-- Removes each draft that is no newer than the given stamp. With a time to keep it until, the
+-- stamp stays behind. With a deadline, the draft goes only if it has not been renewed past it.
+local changes, growth = {}, 0
+for i = 3, #ARGV, 5 do
+  local id, stamp, keep_until, deadline = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
+  local old = redis.call('HGET', drafts, id)
+  local due = old and stamp_of(old) <= stamp
+  if due and deadline ~= '' then
+    local expires_at = redis.call('ZSCORE', expiry, id)
+    due = expires_at and tonumber(expires_at) <= tonumber(deadline)
+  end
+  if due then
+    redis.call('ZREM', recency, id)
+    redis.call('ZREM', todo, id)
+    redis.call('HDEL', vectors, id)
+    if holds_record(old) then
+      growth = growth - #old
+      if ARGV[i + 4] ~= '' then changes[#changes + 1] = ARGV[i + 4] end
+    end
+    if keep_until == '' then
+      redis.call('HDEL', drafts, id)
+      redis.call('ZREM', expiry, id)
+    else
+      redis.call('HSET', drafts, id, stamp_of(old))
+      redis.call('ZADD', expiry, keep_until, id)
+    end
+  end
+end
+if growth ~= 0 then publish(changes, growth) end
+return #changes

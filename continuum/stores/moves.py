@@ -1,0 +1,38 @@
+"""What a `Move` makes of a record, whichever store holds it."""
+
+from continuum.ageing import IN_USE, arrival_todo, renewed, traced
+from continuum.batch import Move
+from continuum.record import Record, Todo
+from continuum.settings import Settings
+
+_SET_BY_READS = Todo.PROMOTE | Todo.HEAT
+
+
+def moved(held: Record, move: Move, at: float, settings: Settings) -> Record | None:
+    """The record after the move, or None if it is no longer as the mover saw it."""
+    before, seen = held.state, move.record.state
+    if held.version != move.record.version or (before.tier, before.heat) != (seen.tier, seen.heat):
+        return None
+    if not move.reason and move.done & _SET_BY_READS and before.reads != seen.reads:
+        return None  # it was read again, so it must be judged again
+    changes = dict(move.changes, todo=before.todo & ~int(move.done))
+    if not move.reason:
+        return held.with_state(**changes)
+    changes.setdefault("review", changes.get("read_cycle", before.read_cycle))
+    record = traced(held, at, move.reason, **changes)
+    after = record.state
+    climbed = after.tier is not before.tier
+    if after.heat not in IN_USE:
+        record = record.with_state(todo=0)
+    elif climbed or before.heat not in IN_USE:
+        record = record.with_state(todo=after.todo | arrival_todo(record))
+    if climbed or after.pinned != before.pinned or after.expires_at is None or "read_at" in changes:
+        record = renewed(record, at, settings)
+    return record
+
+
+def crossings(before: Record, after: Record) -> list[str]:
+    """Names such as `slow>glacial` and `warm>hot`, under which moves are counted."""
+    old, new = before.state, after.state
+    pairs = ((old.tier, new.tier), (old.heat, new.heat))
+    return [f"{left}>{reached}" for left, reached in pairs if left != reached]

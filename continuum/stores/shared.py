@@ -1,0 +1,278 @@
+"""The shared tiers as one store: SQL, with Redis in front of it where there is one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from continuum.ageing import after_reads, arrival_todo
+from continuum.batch import Batch, Delete, Move, Operation, Put, Touch, lifts, target
+from continuum.errors import Conflict, TierUnavailable
+from continuum.record import Record, Todo
+from continuum.settings import Settings
+from continuum.stores.moves import moved
+from continuum.stores.slot import Draft, Slot, erasure_ids
+from continuum.stores.sql.store import SqlStore, flagged
+
+if TYPE_CHECKING:
+    from continuum.stores.redis import RedisStore, Restate
+
+_EVERY = 2**31 - 1
+_NAMESPACES_REMEMBERED = 50_000
+
+
+class Looked(NamedTuple):
+    """`degraded` says that Redis was out of reach, so a draft may be missing."""
+
+    slots: dict[str, Slot]
+    degraded: bool
+
+
+class Written(NamedTuple):
+    results: list[Record | None]
+    draft_bytes: int
+
+
+class Waiting(NamedTuple):
+    """A record with background work to do, and the durable copy under it if it is a draft."""
+
+    record: Record
+    under: Record | None
+
+
+class SharedStores:
+    """A Redis failure is logged and counted by its link, and SQL alone then gives the answer."""
+
+    def __init__(self, sql: SqlStore, redis: "RedisStore | None", settings: Settings) -> None:
+        self.sql = sql
+        self.redis = redis
+        self._settings = settings
+        self._registered: set[str] = set()
+        # The last cycle seen for each namespace and profile.
+        self.cycles: dict[str, dict[str, int]] = {}
+
+    def cycle_of(self, record: Record) -> int:
+        cycles = self.cycles.get(record.namespace)
+        return cycles.get(record.counter, 0) if cycles else 0
+
+    async def load_cycles(self, namespace: str) -> dict[str, int]:
+        if len(self.cycles) > _NAMESPACES_REMEMBERED:
+            self.cycles.clear()
+            self._registered.clear()
+        rows = await self.sql.driver.fetch("cycles", namespace)
+        cycles = self.cycles[namespace] = {row[0]: row[1] for row in rows}
+        return cycles
+
+    def _note_cycles(self, namespace: str, cycles: Mapping[str, int]) -> None:
+        if cycles:
+            self.cycles.setdefault(namespace, {}).update(cycles)
+
+    async def in_redis(self, namespace: str, ids: Sequence[str]) -> dict[str, Draft] | None:
+        """None if Redis is out of reach."""
+        if self.redis is None or not ids:
+            return {}
+        try:
+            return await self.redis.get(namespace, ids)
+        except TierUnavailable:
+            return None
+
+    async def look(self, namespace: str, ids: list[str], profile: str = "") -> Looked:
+        """Redis first: a promotion writes SQL before it clears Redis, so no key is missed."""
+        drafts = await self.in_redis(namespace, ids) if self.redis else {}
+        if drafts:
+            ids = ids + erasure_ids(draft.record for draft in drafts.values())
+        slots, cycles = await self.sql.slots(namespace, ids, ["", profile])
+        self._note_cycles(namespace, cycles)
+        for entry_id, draft in drafts.items() if drafts else ():
+            slots[entry_id] = slots.get(entry_id, Slot()).beside(draft, slots)
+        for slot in slots.values():
+            self.sql.stamper.observe(slot.highest)
+        return Looked(slots, drafts is None)
+
+    async def draft_ids(self, namespace: str) -> list[str]:
+        ids: list[str] = []
+        if self.redis is not None:
+            with suppress(TierUnavailable):
+                ids = await self.redis.ids(namespace)
+        return list(dict.fromkeys(ids + await self.sql.column("drafts", namespace, _EVERY)))
+
+    async def waiting(self, namespace: str, todo: Todo, limit: int) -> list[Waiting]:
+        """Records flagged with `todo`, expired ones too."""
+        ids = await self.sql.column("todo", namespace, flagged(todo), limit)
+        if self.redis is not None:
+            with suppress(TierUnavailable):
+                ids = list(dict.fromkeys(ids + await self.redis.todo(namespace, todo, limit)))
+        if not ids:
+            return []
+        slots, _ = await self.look(namespace, ids)
+        found, stale = [], []
+        for entry_id in ids:
+            slot = slots.get(entry_id, Slot())
+            records = [record for record in slot.records if record.state.todo & todo.value]
+            found += [Waiting(r, None if r.durable else slot.durable) for r in records]
+            if not records:
+                stale.append(entry_id)
+        if stale and self.redis is not None:
+            await self._unflag_hidden(namespace, stale, slots, todo)
+        return found
+
+    async def _unflag_hidden(
+        self, namespace: str, ids: list[str], seen: Mapping[str, Slot], todo: Todo
+    ) -> None:
+        """A draft that the other store hides would otherwise stay at the head of its queue."""
+        drafts = await self.in_redis(namespace, ids) or {}
+        slots, _ = await self.sql.slots(namespace, ids, [])
+        copies = [draft.record for draft in drafts.values()] + [s.draft for s in slots.values()]
+        moves = [
+            Move(record, done=todo)
+            for record in filter(None, copies)
+            if record.state.todo & todo.value
+            and record.version <= seen.get(record.id, Slot()).highest
+        ]
+        if moves and drafts:
+            await self.commit(Batch(namespace, tuple(moves)), {})
+
+    async def commit(self, batch: Batch, private: Mapping[str, Draft]) -> Written:
+        """One SQL commit, then Redis is brought up to date. `private` has this process's drafts."""
+        namespace = batch.namespace
+        outside = {entry_id: [draft] for entry_id, draft in private.items()}
+        if self.redis is None:
+            committed = await self.sql.commit(batch, outside)
+            self._note_cycles(namespace, committed.cycles)
+            return Written(committed.results, committed.draft_bytes)
+        asked = [_id(operation) for operation in batch.operations if _asks(operation)]
+        for entry_id, draft in (await self.in_redis(namespace, asked) or {}).items():
+            outside.setdefault(entry_id, []).insert(0, draft)
+        lenient = tuple(_lenient(operation) for operation in batch.operations)
+        committed = await self.sql.commit(Batch(namespace, lenient), outside)
+        self._note_cycles(namespace, committed.cycles)
+        results = committed.results
+        with suppress(TierUnavailable):
+            await self._follow(self.redis, batch, committed.slots)
+            await self._restate(self.redis, batch, results)
+        for operation, result in zip(batch.operations, results, strict=True):
+            if isinstance(operation, Move) and operation.strict and result is None:
+                raise Conflict(f"{operation.record.key!r} changed meanwhile: try again.")
+        return Written(results, committed.draft_bytes)
+
+    async def _follow(self, redis: "RedisStore", batch: Batch, slots: Mapping[str, Slot]) -> None:
+        superseded, copies = {}, {}
+        for operation in batch.operations:
+            lifted = isinstance(operation, Move) and lifts(operation)
+            if lifted or isinstance(operation, Put | Delete):
+                slot = slots[entry_id := _id(operation)]
+                if slot.draft is not None and not lifted:
+                    copies[entry_id] = slot.draft
+                else:
+                    durable = slot.durable.version if slot.durable else 0
+                    superseded[entry_id] = max(slot.floor, durable)
+        await redis.drop(batch.namespace, superseded.items())
+        if copies:
+            await redis.put(list(copies.values()), "")
+
+    async def _restate(
+        self, redis: "RedisStore", batch: Batch, results: list[Record | None]
+    ) -> None:
+        edits: dict[str, tuple[Restate, str]] = {}
+        places = {}
+        for place, operation in enumerate(batch.operations):
+            if isinstance(operation, Touch | Move) and _restates(operation):
+                told = results[place] is not None or isinstance(operation, Touch)
+                reason = "" if told else getattr(operation, "reason", "")
+                edits[operation.record.id] = (partial(self._edited, operation), reason)
+                places[operation.record.id] = place
+        for entry_id, record in (await redis.restate(batch.namespace, edits)).items():
+            results[places[entry_id]] = results[places[entry_id]] or record
+
+    async def restate_drafts(self, moves: Sequence[Move]) -> None:
+        """Apply moves to Redis's copies alone."""
+        if self.redis is not None:
+            batch = Batch(moves[0].record.namespace, tuple(moves))
+            await self._restate(self.redis, batch, [None] * len(moves))
+
+    def _edited(self, operation: Touch | Move, held: Record) -> Record | None:
+        if isinstance(operation, Move):
+            return moved(held, operation, self.sql.clock(), self._settings)
+        if held.version != operation.record.version:
+            return None
+        return after_reads(held, operation.reading, self.cycle_of(held), self._settings)
+
+    async def put_draft(self, record: Record) -> Written:
+        """A lone medium write. With Redis it costs SQL only a stamp."""
+        if self.redis is None or self.redis.link.breaker.blocking:
+            return await self.commit(Batch(record.namespace, (Put(record),)), {})
+        stamp, cycle = await self.sql.stamp(record.namespace, record.counter)
+        self._note_cycles(record.namespace, {record.counter: cycle} if cycle else {})
+        record = replace(record, version=stamp, position=stamp)
+        record = record.with_state(read_cycle=cycle, review=cycle, todo=arrival_todo(record))
+        written = await self._offer(self.redis, [record], "put")
+        return Written([record], written.draft_bytes)  # losing to a higher stamp is success
+
+    async def promote(self, records: list[Record]) -> Written:
+        """Take in fast drafts under their own stamps. A result is None if a newer write won."""
+        namespace = records[0].namespace
+        if self.redis is None:
+            return await self.commit(Batch(namespace, tuple(map(Put, records))), {})
+        fresh = await self._unsuperseded(namespace, records)
+        if not fresh:
+            return Written([None] * len(records), 0)
+        written = await self._offer(self.redis, fresh, "move")
+        # A delete that landed meanwhile has already cleared Redis, so clear it again.
+        standing = await self._unsuperseded(namespace, fresh, ties=True)
+        kept = {record.id for record in standing}
+        with suppress(TierUnavailable):
+            await self.redis.drop(namespace, [(r.id, r.version) for r in fresh if r.id not in kept])
+        landed = {record.id: record for record in written.results if record and record.id in kept}
+        return Written([landed.get(record.id) for record in records], written.draft_bytes)
+
+    async def _unsuperseded(
+        self, namespace: str, records: Iterable[Record], *, ties: bool = False
+    ) -> list[Record]:
+        by_id = {record.id: record for record in records}
+        slots, _ = await self.sql.slots(namespace, [*by_id, *erasure_ids(by_id.values())], [])
+        kept = []
+        for entry_id, record in by_id.items():
+            top = slots.get(entry_id, Slot()).beside(Draft(record.version, record), slots).draft
+            if top is record or (ties and top is not None and top.version == record.version):
+                kept.append(record)
+        return kept
+
+    async def _offer(self, redis: "RedisStore", records: list[Record], change: str) -> Written:
+        """Write stamped drafts to Redis, or else to SQL with the same stamps."""
+        namespace = records[0].namespace
+        if namespace not in self._registered:
+            await self.sql.driver.execute("register_namespace", namespace)
+            self._registered.add(namespace)
+        try:
+            taken, size = await redis.put(records, change)
+        except TierUnavailable:
+            committed = await self.sql.commit(Batch(namespace, tuple(map(Put, records))), {})
+            return Written(committed.results, committed.draft_bytes)
+        if change == "move" and any(taken):
+            await self.sql.driver.execute("tally", namespace, "fast>medium", sum(taken))
+        return Written([r if won else None for r, won in zip(records, taken, strict=True)], size)
+
+
+def _id(operation: Operation) -> str:
+    owner, key = target(operation)
+    return owner.entry_id(key)
+
+
+def _asks(operation: Operation) -> bool:
+    """Whether the outcome depends on a draft that only Redis may hold."""
+    return isinstance(operation, Delete) or (
+        isinstance(operation, Put) and operation.expect is not None
+    )
+
+
+def _restates(operation: Touch | Move) -> bool:
+    return not operation.record.durable and not (isinstance(operation, Move) and lifts(operation))
+
+
+def _lenient(operation: Operation) -> Operation:
+    """SQL cannot insist on a move of a draft that only Redis may hold."""
+    if isinstance(operation, Move) and operation.strict and _restates(operation):
+        return replace(operation, strict=False)
+    return operation

@@ -1,0 +1,1 @@
+"""One SQL store over two small drivers."""

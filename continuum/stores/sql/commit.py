@@ -1,0 +1,184 @@
+"""The programs that change entries. Each locks its namespace and adds one row to the feed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Generic, NamedTuple
+
+from continuum import stamps
+from continuum.batch import Batch, Change, Delete, Erasure, Move, Put, target
+from continuum.entry import Scope
+from continuum.record import Owner, Record, Todo, digest
+from continuum.settings import Settings
+from continuum.stores.slot import Draft, Slot, erasure_ids
+from continuum.stores.sql import rows
+from continuum.stores.sql.plan import Plan
+from continuum.stores.sql.program import NAMESPACE_TABLES, Program, T, Writes
+
+_PAGE = 2000
+
+
+class Committed(NamedTuple):
+    """`results` has one item for each operation, and `slots` the touched keys as SQL has them."""
+
+    results: list[Record | None]
+    slots: Mapping[str, Slot]
+    cycles: Mapping[str, int]
+    top: int
+    draft_bytes: int
+
+
+class Commit(Generic[T]):
+    """One transaction on a namespace, safe to start again after a lost reply."""
+
+    def __init__(
+        self,
+        namespace: str,
+        stamper: stamps.Stamper,
+        clock: Callable[[], float],
+        settings: Settings,
+        outside: Mapping[str, Sequence[Draft]],
+    ) -> None:
+        self.namespace = namespace
+        self._stamper = stamper
+        self._clock = clock
+        self._settings = settings
+        self._outside = outside
+        self._sent: tuple[int, int, T] | None = None
+        self.draft_bytes = 0
+
+    def run(self, body: Callable[["Commit[T]"], Program[T]]) -> Program[T]:
+        seen = stamps.sequence_of(self._stamper.seen)
+        seq, self.draft_bytes, watched_until, sequence = (yield "lock", (self.namespace,))[0]
+        if sequence is None:
+            sequence = (yield "next_stamp", ())[0][0]
+        if sequence <= seen:  # the database was restored, or failed over, to an earlier state
+            sequence = (yield "skip_stamps", (seen,))[0][0]
+        stamp, now = self._stamper.fresh(sequence), self._clock()
+        self.plan = Plan({}, {}, self._outside, self._stamper, stamp, now, self._settings)
+        # Holding the lock, an earlier try has ended, and its feed row says whether it landed.
+        sent = self._sent
+        if sent and [(sent[1],)] == [
+            *map(tuple, (yield "change_stamp", (self.namespace, sent[0])))
+        ]:
+            result = sent[2]
+        else:
+            result = yield from body(self)
+            self._sent = (seq, stamp, result)
+        *first, last = rows.plan_writes(self.namespace, self.plan)
+        yield from _each(first)
+        if growth := rows.draft_growth(self.plan):
+            last["set_draft_bytes"] = [(self.namespace, self.draft_bytes + growth)]
+        watched = now < watched_until
+        last["put_change"] = [rows.change_row(self.namespace, seq, self.plan, watched=watched)]
+        yield last
+        return result
+
+    def load(self, ids: Iterable[str], counters: Iterable[str] = ()) -> Program[None]:
+        wanted = [entry_id for entry_id in ids if entry_id not in self.plan.before]
+        profiles = list(counters)
+        for start in range(0, len(wanted), _PAGE):
+            found = yield "slots", (self.namespace, wanted[start : start + _PAGE], profiles)
+            rows.read_slots(found, self.plan.before, self.plan.cycles)
+
+    def unquote(self, *, whole: bool) -> Program[None]:
+        """Take removed entries out of those derived from them."""
+        if not self.plan.purged:
+            return
+        derived = {row[1] for row in (yield "derived", (self.namespace, list(self.plan.purged)))}
+        yield from self.load(derived)
+        for entry_id in sorted(derived):
+            members = list(self.plan.unquote(entry_id, whole=whole))
+            yield from self.load(members)
+            for member in members:
+                self.plan.flag(member, Todo.THEME)
+
+
+def _each(steps: Iterable[Writes]) -> Program[None]:
+    for step in steps:  # noqa: UP028  `yield from` would pass the rows on to a list
+        yield step
+
+
+def apply_batch(
+    commit: Commit[Committed], batch: Batch, marks: Sequence[str]
+) -> Program[Committed]:
+    """`marks` are the ids of the erasures that could cover a draft from outside SQL."""
+    ids, counters, brought = [], set(), []
+    for operation in batch.operations:
+        owner, key = target(operation)
+        ids.append(owner.entry_id(key))
+        if not isinstance(operation, Delete):
+            record = operation.record
+            counters.add(record.counter)
+            if isinstance(operation, Put | Move) and record.version and not record.durable:
+                brought.append(record)
+    yield from commit.load([*ids, *marks, *erasure_ids(brought)], counters)
+    plan = commit.plan
+    results = [plan.apply(*pair) for pair in zip(ids, batch.operations, strict=True)]
+    yield from commit.unquote(whole=False)
+    draft_bytes = commit.draft_bytes + rows.draft_growth(plan)
+    return Committed(results, plan.after, plan.cycles, plan.top, draft_bytes)
+
+
+def erase(commit: Commit[tuple[set[str], int]], erasure: Erasure) -> Program[tuple[set[str], int]]:
+    """The ids of the live entries that went, and the erasure's stamp."""
+    plan, namespace = commit.plan, erasure.namespace
+    if erasure.field == "namespace":
+        gone = {row[0] for row in (yield "live_ids", (namespace, plan.now))}
+        yield {f"erase_{table}": [(namespace,)] for table in NAMESPACE_TABLES}
+        yield "set_draft_bytes", (namespace, 0)
+    else:
+        gone = yield from _erase_writer(commit, erasure)
+    yield "put_floor", (namespace, erasure.id, "", plan.stamp, 0, plan.now)
+    if erasure.field == "scope":
+        plan.changes.append(Change("reset", "", Owner(namespace, Scope.SESSION, erasure.name).id))
+    else:
+        plan.changes = [Change("reset", "", "")]
+    return gone, plan.stamp
+
+
+def _erase_writer(commit: Commit[T], erasure: Erasure) -> Program[set[str]]:
+    plan, namespace = commit.plan, erasure.namespace
+    scope = Scope.PERSISTENT if erasure.field == "profile" else Scope.SESSION
+    owner = Owner(namespace, scope, erasure.name)
+    if erasure.field == "scope":
+        found = yield "written_in_scope", (namespace, owner.id)
+    else:
+        found = yield f"written_by_{erasure.field}", (namespace, erasure.name)
+        past = yield f"drop_{erasure.field}_history", (namespace, erasure.name)
+        # The vectors of the erased versions go too; the current one is embedded again.
+        edited = sorted({row[0] for row in past})
+        yield {"drop_vectors": [(namespace, entry_id) for entry_id in edited]}
+        yield from commit.load(edited)
+        for entry_id in edited:
+            plan.flag(entry_id, Todo.EMBED)
+    ids = {row[0] for row in found}
+    yield from commit.load(ids)
+    gone = {entry_id for entry_id in ids if plan.erase(entry_id, erasure)}
+    yield from commit.unquote(whole=True)
+    # The erasure's one stamp stands in for all of its owner's tombstones.
+    yield "drop_owner_floors", (namespace, owner.id)
+    for entry_id, slot in plan.after.items():
+        if plan.owners[entry_id] == owner:
+            stored = plan.before[entry_id]
+            slot.floor, slot.draft_floor = stored.floor, stored.draft_floor
+    if erasure.field == "profile":
+        yield "drop_cycle", (namespace, erasure.name)
+    return gone
+
+
+def save_vectors(
+    commit: Commit[None], model: str, made: Sequence[tuple[Record, Sequence[bytes]]], *, live: bool
+) -> Program[None]:
+    """Store vectors for the records that are still there. `live` is False during a reindex."""
+    plan = commit.plan
+    yield from commit.load(record.id for record, _ in made)
+    vectors = []
+    for record, chunks in made:
+        entry_id = record.id
+        for held in plan.before.get(entry_id, Slot()).records:
+            if held.text == record.text:
+                where = (commit.namespace, entry_id, model, digest(held.text))
+                vectors += [(*where, n, held.owner.id, chunk) for n, chunk in enumerate(chunks)]
+                if live:
+                    plan.apply(entry_id, Move(held, done=Todo.EMBED))
+                    plan.changes.append(Change("vector", entry_id, held.owner.id))
+    yield {"put_vector": vectors}

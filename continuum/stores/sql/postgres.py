@@ -1,0 +1,265 @@
+"""The Postgres driver: a pool, deadlines, and retries that never misreport a commit."""
+
+import asyncio
+import re
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import lru_cache
+from typing import Any
+
+import asyncpg
+import numpy as np
+from pgvector import HalfVector
+
+from continuum.errors import ContinuumError, InvalidInput, OutcomeUnknown, TierUnavailable
+from continuum.settings import Settings
+from continuum.stores.breaker import Breaker
+from continuum.stores.sql.program import Program, Rows, Script, T, Writes, statements
+
+_MIGRATION_LOCK = 0x434E544D
+_PARAMETER = re.compile(r"\$(\d+)")
+_LINK_ERRORS = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.ReadOnlySQLTransactionError,
+    asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.TransactionRollbackError,
+    asyncpg.TargetServerAttributeNotMatched,
+)
+_VECTOR_SCHEMA = (
+    "SELECT n.nspname FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace "
+    "WHERE t.oid = to_regtype('halfvec')"
+)
+Connection = Any  # asyncpg's pool proxy is generic only in its stubs
+
+
+@lru_cache(maxsize=256)
+def _merged(names: tuple[str, ...]) -> str:
+    """Several one-row statements as one, to save round trips."""
+    parts, used = [], 0
+    for number, name in enumerate(names):
+        pieces = _PARAMETER.split(statements("postgres")[name])
+        numbers = [int(piece) + used for piece in pieces[1::2]]
+        pieces[1::2] = [f"${parameter}" for parameter in numbers]
+        parts.append(f"w{number} AS ({''.join(pieces)})")
+        used = max(numbers)
+    return f"WITH {', '.join(parts)} SELECT"
+
+
+async def _write(connection: Connection, writes: Writes) -> None:
+    single = {name: rows[0] for name, rows in writes.items() if len(rows) == 1}
+    if single:
+        values = [value for row in single.values() for value in row]
+        await connection.execute(_merged(tuple(single)), *values)
+    for name, rows in writes.items():
+        if len(rows) > 1:
+            await connection.executemany(statements("postgres")[name], rows)
+
+
+async def _drive(connection: Connection, program: Program[T]) -> T:
+    try:
+        step = next(program)
+        while True:
+            rows: Rows = ()
+            if isinstance(step, dict):
+                await _write(connection, step)
+            elif isinstance(step, Script):
+                await connection.execute(step.sql)
+            else:
+                rows = await connection.fetch(statements("postgres")[step[0]], *step[1])
+            step = program.send(rows)
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+
+
+async def _keep_state(_connection: Connection) -> None:
+    """Continuum leaves no session state, so the pool's reset would waste a round trip."""
+
+
+class PostgresDriver:
+    dialect = "postgres"
+
+    def __init__(self, url: str, settings: Settings, counters: Counter[str]) -> None:
+        self._url = url
+        self._settings = settings
+        self._breaker = Breaker("Postgres", settings.retry_interval, counters)
+        self._pool: Any = None
+        self._vector_schema = ""
+        # A client that freezes inside a transaction must not hold its namespace for ever.
+        self._begin = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout"
+            f" = {int(settings.sql_timeout * 500)}"
+        )
+
+    @property
+    def down(self) -> bool:
+        return self._breaker.down
+
+    async def connect(self) -> None:
+        timeout = self._settings.connect_timeout
+        try:
+            probe = await asyncpg.connect(
+                self._url, timeout=timeout, command_timeout=60, statement_cache_size=0
+            )
+            try:
+                async with probe.transaction():
+                    self._vector_schema = await self._ensure_pgvector(probe)
+                    # A pooler makes up the process id that it reports to its clients.
+                    direct = probe.get_server_pid() == await probe.fetchval(
+                        "SELECT pg_backend_pid()"
+                    )
+            finally:
+                await probe.close(timeout=timeout)
+            self._pool = await asyncpg.create_pool(
+                self._url,
+                min_size=1,
+                max_size=self._settings.pool_size,
+                timeout=timeout,
+                statement_cache_size=256 if direct else 0,
+                init=self._prepare,
+                reset=_keep_state,
+            )
+        except ContinuumError:
+            raise
+        except (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.InvalidCatalogNameError):
+            raise InvalidInput(
+                "Postgres refused the url: check its user, password and database name."
+            ) from None
+        except (ValueError, OverflowError, IndexError):
+            raise InvalidInput(
+                "url is not a valid Postgres URL: write postgresql://user:password@host/database."
+            ) from None
+        except (*_LINK_ERRORS, asyncpg.PostgresError) as error:
+            raise TierUnavailable(
+                f"Postgres cannot be reached ({type(error).__name__}): "
+                "check the url, and that the server runs."
+            ) from None
+
+    @staticmethod
+    async def _ensure_pgvector(probe: Connection) -> str:
+        schema = await probe.fetchval(_VECTOR_SCHEMA)
+        if schema is None:
+            await probe.execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            try:
+                await probe.execute("CREATE EXTENSION IF NOT EXISTS vector")
+                schema = await probe.fetchval(_VECTOR_SCHEMA)
+            except asyncpg.PostgresError:
+                schema = None
+        if schema is None:
+            raise InvalidInput(
+                "This Postgres lacks pgvector 0.7 or later on the search path: install it, and "
+                "have a superuser run CREATE EXTENSION vector in this database."
+            )
+        return str(schema)
+
+    async def _prepare(self, connection: Connection) -> None:
+        # Both drivers pass vectors as little-endian float16 bytes.
+        async with connection.transaction():
+            await connection.set_type_codec(
+                "halfvec",
+                schema=self._vector_schema,
+                format="binary",
+                encoder=lambda raw: HalfVector(np.frombuffer(raw, "<f2")).to_binary(),
+                decoder=lambda raw: np.frombuffer(raw, ">f2", offset=4).astype("<f2").tobytes(),
+            )
+
+    async def _attempt(self, work: Callable[[Connection], Awaitable[T]], timeout: float) -> T:
+        async with asyncio.timeout(timeout):
+            connection = await self._pool.acquire()
+            try:
+                return await work(connection)
+            except (asyncio.CancelledError, *_LINK_ERRORS):
+                # Asking a server that may be gone to cancel or roll back could hang.
+                try:
+                    connection.terminate()
+                except asyncpg.InterfaceError:
+                    connection = None  # the pool has already taken the dead link back
+                raise
+            finally:
+                if connection is not None:
+                    await self._pool.release(connection)
+
+    async def _run(self, work: Callable[[Connection], Awaitable[T]], bulk: bool) -> T:
+        if self._pool is None:
+            raise ContinuumError("This memory is closed.")
+        self._breaker.admit()
+        started = time.monotonic()
+        # After a restart, every pooled connection may be dead.
+        tries = self._settings.pool_size + 1
+        while True:
+            try:
+                result = await self._attempt(work, self._settings.sql_timeout * (10 if bulk else 1))
+            except _LINK_ERRORS as error:
+                tries -= 1
+                if not tries or isinstance(error, TimeoutError | ConnectionRefusedError):
+                    raise self._breaker.failed(error, started) from error
+            except asyncpg.PostgresError as error:
+                raise TierUnavailable(
+                    f"Postgres refused a statement ({type(error).__name__}): "
+                    "check the role's rights and the server's log."
+                ) from error
+            else:
+                self._breaker.succeeded()
+                return result
+
+    async def fetch(self, name: str, *args: Any, bulk: bool = False) -> Rows:
+        sql = statements("postgres")[name]
+        rows: Rows = await self._run(lambda connection: connection.fetch(sql, *args), bulk)
+        return rows
+
+    async def execute(self, name: str, *args: Any) -> Rows:
+        return await self.fetch(name, *args)
+
+    async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
+        in_doubt = False
+
+        async def work(connection: Connection) -> T:
+            nonlocal in_doubt
+            await connection.execute(self._begin)
+            try:
+                result = await _drive(connection, program())
+            except (asyncio.CancelledError, *_LINK_ERRORS):
+                raise
+            except BaseException:
+                await connection.execute("ROLLBACK")
+                raise
+            in_doubt = True
+            await connection.execute("COMMIT")
+            return result
+
+        for pause in (0.05, 0.2, 1.0, None):
+            try:
+                return await self._run(work, bulk)
+            except TierUnavailable:
+                if not in_doubt:
+                    raise
+            if pause is not None:
+                await asyncio.sleep(pause)
+        raise OutcomeUnknown(
+            "The link to Postgres broke during a commit, which landed whole or not at all: "
+            "read the entry to see which."
+        )
+
+    async def migrate(self, program: Callable[[], Program[T]]) -> T:
+        def alone() -> Program[T]:
+            yield Script(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            return (yield from program())
+
+        return await self.transact(alone, bulk=True)
+
+    async def compact(self) -> None:
+        """Postgres clears dead rows by autovacuum."""
+
+    async def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            try:
+                await asyncio.wait_for(pool.close(), self._settings.connect_timeout)
+            except _LINK_ERRORS:
+                pool.terminate()

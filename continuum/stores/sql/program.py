@@ -1,0 +1,79 @@
+"""Programs: store logic as generators that yield statements and are sent the rows.
+
+A program does no I/O itself, so the same one runs inline or in a thread on SQLite, and
+asynchronously on Postgres.
+"""
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
+Rows = Sequence[Sequence[Any]]
+Query = tuple[str, Sequence[Any]]
+# Rows for several statements. They may run in any order, so no two may change the same row.
+Writes = dict[str, list[tuple[Any, ...]]]
+
+
+class Script(NamedTuple):
+    """Literal SQL without parameters: a migration, or the definition of an index."""
+
+    sql: str
+
+
+Program = Generator[Query | Writes | Script, Rows, T]
+FOLDER = Path(__file__).parent
+
+# Erasing a namespace empties its rows in each of these.
+NAMESPACE_TABLES = (
+    "entries",
+    "states",
+    "floors",
+    "history",
+    "sources",
+    "vectors",
+    "changes",
+    "cycles",
+    "tallies",
+)
+
+
+class Driver(Protocol):
+    dialect: str
+
+    @property
+    def down(self) -> bool: ...
+
+    async def fetch(self, name: str, *args: Any, bulk: bool = False) -> Rows:
+        """Run one statement that only reads. `bulk` keeps it off the event loop."""
+
+    async def execute(self, name: str, *args: Any) -> Rows:
+        """Run one statement that writes, and that is safe to repeat."""
+
+    async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
+        """Run a program in one transaction. It is started again if the link breaks."""
+
+    async def migrate(self, program: Callable[[], Program[T]]) -> T:
+        """Like `transact`, but one process at a time."""
+
+    async def compact(self) -> None:
+        """Clear deleted bytes out of the engine's own log, where that is possible."""
+
+    async def close(self) -> None: ...
+
+
+@cache
+def statements(dialect: str) -> dict[str, str]:
+    found = {
+        f"erase_{table}": f"DELETE FROM continuum_{table} WHERE namespace = $1"
+        for table in NAMESPACE_TABLES
+    }
+    for path in sorted(FOLDER.glob("*.sql")):
+        parts = re.split(r"^-- name: (\S+)\n", path.read_text("utf-8"), flags=re.MULTILINE)
+        for label, sql in zip(parts[1::2], parts[2::2], strict=True):
+            name, _, only = label.partition(".")
+            if only in ("", dialect):
+                found[name] = sql.strip().removesuffix(";")
+    return found

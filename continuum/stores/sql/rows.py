@@ -1,0 +1,100 @@
+"""Slots from rows, and the rows that a plan writes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from continuum.record import Record
+from continuum.stores import codec
+from continuum.stores.slot import Slot
+from continuum.stores.sql.plan import Plan
+from continuum.stores.sql.program import Rows, Writes
+
+_DURABLE, _DRAFT, _FLOOR, _CYCLE = range(4)
+_NOTHING = Slot()
+
+
+def read_slots(rows: Rows, slots: dict[str, Slot], cycles: dict[str, int]) -> None:
+    for name, layer, body, state, stamp, draft_stamp in rows:
+        if layer == _CYCLE:
+            cycles[name] = stamp
+            continue
+        slot = slots.get(name)
+        if slot is None:
+            slot = slots[name] = Slot()
+        if layer == _DURABLE:
+            slot.durable = codec.join(body, state)
+        elif layer == _DRAFT:
+            slot.draft = codec.join(body, state)
+        else:
+            slot.floor, slot.draft_floor = stamp, draft_stamp
+
+
+def draft_growth(plan: Plan) -> int:
+    growth = 0
+    for entry_id, slot in plan.after.items():
+        old = plan.before.get(entry_id, _NOTHING).draft
+        if slot.draft is not old:
+            growth += (slot.draft.size if slot.draft else 0) - (old.size if old else 0)
+    return growth
+
+
+def plan_writes(namespace: str, plan: Plan) -> Iterator[Writes]:
+    """First the removals that must precede the other writes, then those."""
+    first: Writes = defaultdict(list)
+    then: Writes = defaultdict(list)
+    for entry_id in plan.purged:
+        if entry_id in plan.before:
+            for name in ("drop_history", "drop_vectors", "drop_sources"):
+                first[name].append((namespace, entry_id))
+    for entry_id, slot in plan.after.items():
+        old = plan.before.get(entry_id, _NOTHING)
+        owner = plan.owners[entry_id].id
+        if slot.durable is not old.durable:
+            _layer(then, (namespace, entry_id, _DURABLE), owner, old.durable, slot.durable)
+            if slot.durable and (not old.durable or old.durable.version != slot.durable.version):
+                if old.durable and old.durable.sources and entry_id not in plan.purged:
+                    first["drop_sources"].append((namespace, entry_id))
+                    first["drop_vectors"].append((namespace, entry_id))
+                for source in slot.durable.sources:
+                    then["put_source"].append((namespace, source.id, entry_id))
+        if slot.draft is not old.draft:
+            _layer(then, (namespace, entry_id, _DRAFT), owner, old.draft, slot.draft)
+        if slot.floor != old.floor or slot.draft_floor != old.draft_floor:
+            floor = (namespace, entry_id, owner, slot.floor, slot.draft_floor, plan.now)
+            then["put_floor"].append(floor)
+    for record, until in plan.history:
+        where = (namespace, record.id, record.version, record.owner.id)
+        span = (record.updated_at, until, codec.encode(record).decode())
+        then["put_history"].append((*where, record.profile, record.session, *span))
+    for name, total in sorted(plan.tallies.items()):
+        then["tally"].append((namespace, name, total))
+    if first:
+        yield first
+    yield then
+
+
+def change_row(namespace: str, seq: int, plan: Plan, *, watched: bool) -> tuple[object, ...]:
+    changes = plan.changes
+    named = any(change.key is not None for change in changes)
+    if named and not watched:
+        changes, named = [replace(change, key=None) for change in changes], False
+    return namespace, seq, plan.stamp, plan.now, int(named), codec.encode(changes).decode()
+
+
+def _layer(
+    writes: Writes, row: tuple[str, str, int], owner: str, old: Record | None, new: Record | None
+) -> None:
+    if new is None:
+        writes["drop_entry"].append(row)
+        writes["drop_state"].append(row)
+        return
+    if old is None or old.version != new.version:
+        what = (new.position, new.version, new.key, new.kind.value, new.scope.value)
+        who = (new.profile, new.session)
+        writes["put_entry"].append((*row, owner, *what, *who, codec.encode_body(new).decode()))
+    state = new.state
+    where = (state.tier.value, state.heat.value, state.life.value)
+    when = (state.expires_at, state.read_at, state.review, state.todo)
+    writes["put_state"].append((*row, owner, *where, *when, codec.encode(state).decode()))

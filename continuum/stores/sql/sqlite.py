@@ -1,0 +1,252 @@
+"""The SQLite driver. Small work runs inline without waiting; the rest goes to a thread."""
+
+import asyncio
+import re
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from continuum.errors import ContinuumError, InvalidInput, TierUnavailable
+from continuum.settings import Settings
+from continuum.stores.sql.migrate import refuse_newer
+from continuum.stores.sql.program import Program, Rows, Script, T, statements
+
+_APPLICATION_ID = 0x434E544D
+_COMMITS_PER_CHECKPOINT = 500
+_SHORT_LIST = 8
+_LIST = re.compile(r"= ANY\(\$(\d+)\)")
+_PARAMETER = re.compile(r"\$(\d+)")
+
+
+@lru_cache(maxsize=1024)
+def _translate(name: str, shape: tuple[int, ...]) -> str:
+    """`shape` has each short list's length, and -1 for any other argument."""
+    spare = len(shape) + 1
+    lists = {}
+    for number, length in enumerate(shape, start=1):
+        if length >= 0:
+            lists[number] = ", ".join(f"?{spare + offset}" for offset in range(length))
+            spare += length
+
+    def members(match: re.Match[str]) -> str:
+        return f"IN ({lists.get(int(match[1]), f'SELECT value FROM json_each(?{match[1]})')})"
+
+    return _PARAMETER.sub(r"?\1", _LIST.sub(members, statements("sqlite")[name]))
+
+
+def _query(connection: sqlite3.Connection, name: str, args: Sequence[Any]) -> Rows:
+    # A short list becomes plain parameters, which is twice as quick as reading it from JSON.
+    shape, values, members = [], [], []
+    for value in args:
+        if type(value) is not list:
+            shape.append(-1)
+            values.append(value)
+        elif 0 < len(value) <= _SHORT_LIST:
+            shape.append(len(value))
+            values.append(None)
+            members += value
+        else:
+            shape.append(-1)
+            values.append(msgspec.json.encode(value).decode())
+    return connection.execute(_translate(name, tuple(shape)), values + members).fetchall()
+
+
+def _split(script: str) -> Iterator[str]:
+    # executescript() would commit the open transaction first.
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def _transact(connection: sqlite3.Connection, start: Callable[[], Program[T]]) -> T:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        program = start()
+        step = next(program)
+        while True:
+            rows: Rows = ()
+            if isinstance(step, dict):
+                for name, many in step.items():
+                    connection.executemany(_translate(name, ()), many)
+            elif isinstance(step, Script):
+                for statement in _split(step.sql):
+                    connection.execute(statement)
+            else:
+                rows = _query(connection, *step)
+            step = program.send(rows)
+    except StopIteration as finished:
+        connection.execute("COMMIT")
+        result: T = finished.value
+        return result
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _busy(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+
+
+def _unavailable(error: sqlite3.Error) -> ContinuumError:
+    if _busy(error):
+        return TierUnavailable("Another process has held the SQLite store too long: try again.")
+    return TierUnavailable(f"The SQLite store failed ({error}): check the file and its disk.")
+
+
+class _Lane:
+    """A connection, and the lock that gives it to one thread at a time."""
+
+    def __init__(self, location: str) -> None:
+        self.lock = threading.Lock()
+        self.connection = sqlite3.connect(
+            location, timeout=0, isolation_level=None, check_same_thread=False
+        )
+
+    def prepare(self, connection: sqlite3.Connection) -> None:
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            "secure_delete = ON",
+            "wal_autocheckpoint = 0",
+            "journal_size_limit = 67108864",
+            "cache_size = -16000",
+        ):
+            connection.execute(f"PRAGMA {pragma}").fetchall()
+
+
+class SqliteDriver:
+    dialect = "sqlite"
+
+    def __init__(self, path: Path | None, settings: Settings) -> None:
+        """`path` is None for a store in memory."""
+        self._path = path
+        self._patience = settings.sql_timeout
+        self._write_thread = ThreadPoolExecutor(1, "continuum-sqlite-write")
+        self._read_thread = ThreadPoolExecutor(1, "continuum-sqlite-read")
+        self._lanes: list[_Lane] = []
+        self._commits = 0
+        self.down = False
+
+    async def connect(self) -> None:
+        try:
+            await asyncio.wrap_future(self._write_thread.submit(self._connect))
+        except (sqlite3.Error, OSError) as error:
+            if isinstance(error, sqlite3.Error) and _busy(error):
+                raise _unavailable(error) from error
+            raise InvalidInput(
+                f"{self._path} cannot be opened as a Continuum store ({error}): "
+                "give the path of a store, or of a new file in a folder that you can write to."
+            ) from error
+
+    def _connect(self) -> None:
+        if self._path is not None:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(mode=0o600)
+            self._inspect(self._path)
+        for _ in range(1 if self._path is None else 3):
+            lane = _Lane(":memory:" if self._path is None else str(self._path))
+            self._lanes.append(lane)
+            self._patiently(lane, lane.prepare)
+        self._inline, self._writer, self._reader = (self._lanes * 3)[:3]
+
+    def _inspect(self, path: Path) -> None:
+        """Refuse a file that is not ours, before anything can change it."""
+        with closing(sqlite3.connect(path, timeout=self._patience, isolation_level=None)) as peek:
+            peek.execute("BEGIN")
+            tables = peek.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+            owner = peek.execute("PRAGMA application_id").fetchone()[0]
+            if owner == _APPLICATION_ID:
+                refuse_newer(int(_query(peek, "meta", ["schema_version"])[0][0]), self.dialect)
+            elif tables or owner or path.stat().st_size == 1:  # SQLite takes one byte for empty
+                raise InvalidInput(f"{path} is not a Continuum store: choose another path.")
+
+    def _patiently(self, lane: _Lane, work: Callable[[sqlite3.Connection], T]) -> T:
+        # SQLite's own busy handler backs off to 100 ms, which lets other writers starve this one.
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                with lane.lock:
+                    return work(lane.connection)
+            except sqlite3.Error as error:
+                if not _busy(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.001)
+
+    async def _run(self, work: Callable[[sqlite3.Connection], T], *, bulk: bool, write: bool) -> T:
+        try:
+            if not bulk and self._inline.lock.acquire(blocking=False):
+                try:
+                    return work(self._inline.connection)
+                except sqlite3.Error as error:
+                    if not _busy(error):
+                        raise
+                finally:
+                    self._inline.lock.release()
+            if not self._lanes:
+                raise ContinuumError("This memory is closed.")
+            thread = self._write_thread if write else self._read_thread
+            lane = self._writer if write else self._reader
+            return await asyncio.wrap_future(thread.submit(self._patiently, lane, work))
+        except sqlite3.Error as error:
+            if not self._lanes:
+                raise ContinuumError("This memory is closed.") from None
+            self.down = write
+            raise _unavailable(error) from error
+
+    async def fetch(self, name: str, *args: Any, bulk: bool = False) -> Rows:
+        return await self._run(lambda link: _query(link, name, args), bulk=bulk, write=False)
+
+    async def execute(self, name: str, *args: Any) -> Rows:
+        def program() -> Program[Rows]:
+            return (yield name, args)
+
+        return await self.transact(program)
+
+    async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
+        self._commits += 50 if bulk else 1
+        if self._commits >= _COMMITS_PER_CHECKPOINT:
+            await self._checkpoint("RESTART")
+        result = await self._run(lambda link: _transact(link, program), bulk=bulk, write=True)
+        self.down = False
+        return result
+
+    async def migrate(self, program: Callable[[], Program[T]]) -> T:
+        def marked() -> Program[T]:
+            yield Script(f"PRAGMA application_id = {_APPLICATION_ID};")
+            return (yield from program())
+
+        return await self.transact(marked, bulk=True)
+
+    async def compact(self) -> None:
+        await self._checkpoint("TRUNCATE")
+
+    async def _checkpoint(self, mode: str) -> None:
+        self._commits = 0
+        sql = f"PRAGMA wal_checkpoint({mode})"
+        await self._run(lambda link: link.execute(sql).fetchall(), bulk=True, write=True)
+
+    async def close(self) -> None:
+        lanes, self._lanes = self._lanes, []
+
+        def shut() -> None:
+            self._read_thread.shutdown()
+            for lane in lanes:
+                with lane.lock:
+                    lane.connection.close()
+
+        finished = self._write_thread.submit(shut)
+        self._write_thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(finished))

@@ -1,0 +1,214 @@
+"""The SQL store: the truth for durable entries, and the source of stamps."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from continuum import stamps
+from continuum.batch import Batch, Change, Erasure
+from continuum.filters import Filters
+from continuum.record import Record, Todo
+from continuum.settings import Settings
+from continuum.stores import codec
+from continuum.stores.slot import Draft, Slot, erasure_ids
+from continuum.stores.sql import commit as programs
+from continuum.stores.sql.commit import Commit, Committed
+from continuum.stores.sql.program import Driver, Program, T
+from continuum.stores.sql.rows import read_slots
+
+INLINE = 64  # more rows than this are handled off the event loop
+_PAGE = 2000
+_FEED_PAGE = 500
+_DRAFT_FLOOR_LIFE = 86400.0
+
+
+class Position(NamedTuple):
+    """A place in a namespace's feed. The stamp tells a restored database from the same one."""
+
+    seq: int = 0
+    stamp: int = 0
+
+
+class FeedRow(NamedTuple):
+    at: float
+    changes: list[Change]
+
+
+def flagged(todo: Todo) -> list[int]:
+    """Every value of the `todo` column that has one of these flags."""
+    return [value for value in range(1, 2 * max(Todo)) if value & todo.value]
+
+
+class SqlStore:
+    def __init__(
+        self, driver: Driver, sequence: int, clock: Callable[[], float], settings: Settings
+    ) -> None:
+        self.driver = driver
+        self.stamper = stamps.Stamper(sequence)
+        self.clock = clock
+        self._settings = settings
+
+    async def run(
+        self,
+        namespace: str,
+        body: Callable[[Commit[T]], Program[T]],
+        outside: Mapping[str, Sequence[Draft]] | None = None,
+        *,
+        bulk: bool = False,
+    ) -> T:
+        """Run `body` in a transaction that holds the namespace's lock."""
+        commit: Commit[T] = Commit(
+            namespace, self.stamper, self.clock, self._settings, outside or {}
+        )
+        result = await self.driver.transact(lambda: commit.run(body), bulk=bulk)
+        self.stamper.observe(commit.plan.top)
+        return result
+
+    async def commit(self, batch: Batch, outside: Mapping[str, Sequence[Draft]]) -> Committed:
+        marks = erasure_ids(d.record for each in outside.values() for d in each) if outside else ()
+        return await self.run(
+            batch.namespace,
+            lambda commit: programs.apply_batch(commit, batch, marks),
+            outside,
+            bulk=len(batch.operations) > INLINE,
+        )
+
+    async def erase(self, erasure: Erasure) -> tuple[set[str], int]:
+        return await self.run(erasure.namespace, lambda c: programs.erase(c, erasure), bulk=True)
+
+    async def stamp(self, namespace: str = "", counter: str = "", past: int = 0) -> tuple[int, int]:
+        """A fresh stamp above `past` and all that this process has seen, and a profile's cycle."""
+        seen = stamps.sequence_of(max(past, self.stamper.seen))
+        if namespace:
+            sequence, cycle = (await self.driver.execute("stamp_and_cycle", namespace, counter))[0]
+        else:
+            sequence, cycle = (await self.driver.execute("next_stamp"))[0][0], 0
+        if sequence <= seen:
+            sequence = (await self.driver.execute("skip_stamps", seen))[0][0]
+        stamp = self.stamper.fresh(sequence)
+        self.stamper.observe(stamp)
+        return stamp, cycle or 0
+
+    async def slots(
+        self, namespace: str, ids: list[str], counters: list[str]
+    ) -> tuple[dict[str, Slot], dict[str, int]]:
+        """The slots that exist among `ids`, and the cycles of the profiles in `counters`."""
+        slots: dict[str, Slot] = {}
+        cycles: dict[str, int] = {}
+        bulk = len(ids) > 4 * INLINE
+        for start in range(0, len(ids) or 1, _PAGE):
+            page = ids[start : start + _PAGE]
+            rows = await self.driver.fetch("slots", namespace, page, counters or [""], bulk=bulk)
+            read_slots(rows, slots, cycles)
+        return slots, cycles
+
+    async def column(self, name: str, *args: object, bulk: bool = False) -> list[str]:
+        """The first column of a named query."""
+        return [row[0] for row in await self.driver.fetch(name, *args, bulk=bulk)]
+
+    async def number(self, name: str, *args: object, bulk: bool = False) -> int:
+        rows = await self.driver.fetch(name, *args, bulk=bulk)
+        return int(rows[0][0]) if rows else 0
+
+    async def page(
+        self,
+        namespace: str,
+        owner: str,
+        after: tuple[int, str] | None,
+        limit: int,
+        filters: Filters,
+        *,
+        reverse: bool = False,
+    ) -> list[tuple[int, str]]:
+        """The positions and ids of an owner's next durable entries, narrowed by kind and prefix."""
+        start = after or ((2**63 - 1, "") if reverse else (-1, ""))
+        kinds = [kind.value for kind in filters.kinds or ()]
+        narrowed = (int(filters.kinds is None), kinds, filters.prefix or "")
+        name = "page_back" if reverse else "page"
+        bulk = limit > INLINE or bool(kinds or filters.prefix)
+        rows = await self.driver.fetch(name, namespace, owner, *start, limit, *narrowed, bulk=bulk)
+        return [(row[0], row[1]) for row in rows]
+
+    async def history(self, namespace: str, ids: list[str]) -> dict[str, list[Record]]:
+        found: dict[str, list[Record]] = {}
+        for entry_id, body in await self.driver.fetch("history", namespace, ids, bulk=True):
+            found.setdefault(entry_id, []).append(codec.decode_record(body))
+        return found
+
+    async def history_at(self, namespace: str, owners: list[str], at: float) -> list[Record]:
+        bodies = await self.column("history_at", namespace, owners, at, bulk=True)
+        return [codec.decode_record(body) for body in bodies]
+
+    async def vectors(
+        self, namespace: str, model: str, digests: Iterable[str]
+    ) -> dict[str, list[bytes]]:
+        wanted = list(digests)
+        chunks: dict[str, dict[int, bytes]] = {}
+        for start in range(0, len(wanted), _PAGE):
+            page = wanted[start : start + _PAGE]
+            rows = await self.driver.fetch(
+                "vectors", namespace, model, page, bulk=len(page) > INLINE
+            )
+            for text_digest, number, vector in rows:
+                chunks.setdefault(text_digest, {})[number] = vector
+        return {name: [found[n] for n in sorted(found)] for name, found in chunks.items()}
+
+    async def save_vectors(
+        self, model: str, made: Sequence[tuple[Record, Sequence[bytes]]], *, live: bool = True
+    ) -> None:
+        await self.run(
+            made[0][0].namespace,
+            lambda commit: programs.save_vectors(commit, model, made, live=live),
+            bulk=len(made) > 8,
+        )
+
+    async def head(self, namespace: str) -> Position:
+        rows = await self.driver.fetch("last_changes", namespace, 1)
+        return Position(rows[0][0], rows[0][1]) if rows else Position()
+
+    async def changes(
+        self, namespace: str, after: Position
+    ) -> tuple[Position, list[FeedRow] | None]:
+        """The commits since `after`, or None if some of them are no longer in the feed."""
+        found: list[FeedRow] = []
+        while True:
+            rows = await self.driver.fetch("changes", namespace, after.seq, _FEED_PAGE)
+            if not rows:
+                return Position(), None if after.seq else found
+            if (rows[0][0], rows[0][1]) != after and rows[0][0] != after.seq + 1:
+                return await self.head(namespace), None
+            found += [FeedRow(r[2], codec.decode_changes(r[3])) for r in rows if r[0] > after.seq]
+            after = Position(rows[-1][0], rows[-1][1])
+            if len(rows) < _FEED_PAGE:
+                return after, found
+            if len(found) > 40 * _FEED_PAGE:
+                return await self.head(namespace), None
+
+    async def advance_cycle(self, namespace: str, profile: str, cycle: int | None) -> int | None:
+        """The profile's new cycle, or None if it had already reached `cycle`."""
+
+        def body(commit: Commit[int | None]) -> Program[int | None]:
+            if cycle is None:
+                rows = yield "next_cycle", (namespace, profile)
+            else:
+                rows = yield "raise_cycle", (namespace, profile, cycle)
+            if not rows:
+                return None
+            yield "raise_cycle", (namespace, "", rows[0][0])
+            commit.plan.changes.append(Change("cycle", "", ""))
+            return int(rows[0][0])
+
+        return await self.run(namespace, body)
+
+    async def trim(self, namespace: str, now: float, *, keys_before: float) -> None:
+        """Drop old feed rows and draft stamps, and the keys that removals named for listeners."""
+
+        def program() -> Program[None]:
+            yield "trim_changes", (namespace, now - self._settings.feed_retention)
+            yield "trim_floors", (namespace, now - _DRAFT_FLOOR_LIFE)
+            for seq, body in (yield "named_changes", (namespace, keys_before)):
+                blank = [replace(change, key=None) for change in codec.decode_changes(body)]
+                yield "unname_change", (namespace, seq, codec.encode(blank).decode())
+
+        await self.driver.transact(program, bulk=True)

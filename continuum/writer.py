@@ -1,0 +1,311 @@
+"""Carries out writes across the tiers: one SQL commit, then the fast tier, under key locks."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from continuum import checks, stamps, writes
+from continuum.batch import Batch, Delete, Move, Operation, Put, lifts, target
+from continuum.entry import Entry, Scope, Tier
+from continuum.errors import Conflict, InvalidInput, NotFound, TierUnavailable
+from continuum.record import Owner, Record, Viewpoint
+from continuum.scores import snapshot
+from continuum.stores.fast import Held, Ref
+from continuum.stores.moves import moved
+from continuum.stores.shared import Written
+from continuum.stores.slot import Draft
+from continuum.tiers import Stack, Tiers, chosen, readable, unreachable
+from continuum.writes import Removal, Update, Write
+
+_TRIES = 100
+
+
+def _is_fast(operation: Operation) -> bool:
+    if isinstance(operation, Move):
+        return operation.record.state.tier is Tier.FAST and not lifts(operation)
+    return isinstance(operation, Put) and operation.record.state.tier is Tier.FAST
+
+
+def _require(key: str, stack: Stack, expect: int | None) -> None:
+    found = stack[0].version if stack else 0
+    if expect is not None and found != expect:
+        state = f"is at version {found}" if found else "does not exist"
+        raise Conflict(f"{key!r} {state}, and if_version was {expect}.")
+
+
+class Writer:
+    """`landed` is told each namespace written to, and how many bytes its medium tier holds."""
+
+    def __init__(self, tiers: Tiers, landed: Callable[[str, int], Awaitable[None]]) -> None:
+        self._tiers = tiers
+        self._shared = tiers.shared
+        self._fast = tiers.fast
+        self._locks = tiers.locks
+        self._stamper = tiers.shared.sql.stamper
+        self._landed = landed
+
+    async def put(self, viewpoint: Viewpoint, write: Put) -> Entry:
+        record = write.record
+        if record.state.tier is not Tier.FAST or write.expect is not None:
+            return self._tiers.entry(
+                (await self.write(viewpoint, [write], alone=True))[0] or record
+            )
+        if record.namespace not in self._shared.cycles or stamps.crowded(self._stamper.seen):
+            await self._prepare_fast(record.namespace)
+        if self._locks.held:
+            await self._locks.wait([(record.namespace, record.key)])
+        self._check_room(record)
+        held = self._put_fast(record)
+        if self._fast.overflowing:
+            await self._relieve()
+        return held.entry
+
+    async def _prepare_fast(self, namespace: str) -> None:
+        if namespace not in self._shared.cycles:
+            with suppress(TierUnavailable):  # the cycle only ages the entry; stats shows the fault
+                await self._shared.load_cycles(namespace)
+        if stamps.crowded(self._stamper.seen):
+            await self._shared.sql.stamp()
+
+    def _check_room(self, record: Record) -> None:
+        if record.size > self._tiers.settings.fast_bytes:
+            raise InvalidInput("content is larger than the fast tier: use another tier.")
+
+    def _put_fast(self, record: Record) -> Held:
+        stamp = self._stamper.local()
+        record = replace(record, version=stamp, position=record.position or stamp)
+        if cycle := self._shared.cycle_of(record):
+            record = record.with_state(read_cycle=cycle, review=cycle)
+        entry = snapshot(record, record.updated_at, cycle, self._tiers.settings)
+        held = Held((record.owner, record.key), record, entry)
+        self._fast.put(held)
+        return held
+
+    async def _relieve(self) -> None:
+        """Entries that earned promotion are kept past eviction, so promote them now."""
+        self._fast.overflowing = False
+        for namespace in {owner.namespace for owner, _ in self._fast.earned}:
+            with suppress(TierUnavailable):  # they stay kept, and the next pass tries again
+                await self._tiers.rescue(namespace)
+
+    async def write(
+        self, viewpoint: Viewpoint, intents: Sequence[Write], *, alone: bool = False
+    ) -> list[Record | None]:
+        """All or nothing. Each result is the record as written, moved or deleted, or None.
+
+        `alone` marks a single put outside a transaction, which may go straight to Redis.
+        """
+        if len(intents) > checks.WRITES:
+            raise InvalidInput(f"A transaction is limited to {checks.WRITES:,} writes.")
+        namespace = viewpoint.namespace
+        names = {
+            (namespace, each.record.key if isinstance(each, Put | Move) else each.key)
+            for each in intents
+        }
+        await self._locks.acquire(names)
+        try:
+            written = await self._retrying(viewpoint, intents, alone)
+        finally:
+            self._locks.release(names)
+        await self._landed(namespace, written.draft_bytes)
+        if self._fast.overflowing:
+            await self._relieve()
+        return written.results
+
+    async def _retrying(
+        self, viewpoint: Viewpoint, intents: Sequence[Write], alone: bool
+    ) -> Written:
+        """An update that lost a race is worked out again from the entry that won."""
+        tries = _TRIES if any(isinstance(intent, Update) for intent in intents) else 1
+        while True:
+            tries -= 1
+            groups = await self._resolve(viewpoint, intents)
+            operations = [operation for group in groups for operation in group]
+            try:
+                written = await self._commit(viewpoint.namespace, operations, alone)
+            except Conflict:
+                await self._drop_superseded(viewpoint.namespace, operations)
+                if not tries:
+                    raise
+            else:
+                results = iter(written.results)
+                firsts = [next(filter(None, [next(results) for _ in g]), None) for g in groups]
+                return Written(firsts, written.draft_bytes)
+
+    def _owners(self, viewpoint: Viewpoint, intent: Write) -> tuple[Owner, ...]:
+        """The owners whose entries decide what the write does."""
+        if isinstance(intent, Update | Removal):
+            return viewpoint.owners_of(intent.scope)
+        checked = isinstance(intent, Put) and intent.expect is not None
+        return (intent.record.owner,) if checked else ()
+
+    async def _resolve(
+        self, viewpoint: Viewpoint, intents: Sequence[Write]
+    ) -> list[list[Operation]]:
+        """The operations for each write, which sees the writes before it."""
+        refs = {
+            (owner, each.record.key if isinstance(each, Put | Move) else each.key): None
+            for each in intents
+            for owner in self._owners(viewpoint, each)
+        }
+        if not refs:
+            return [[intent] for intent in intents if isinstance(intent, Put | Move)]
+        found, degraded = await self._tiers.stacks(viewpoint.namespace, list(refs))
+        stacks = dict(zip(refs, found, strict=True))
+        groups, changed = [], set[Ref]()
+        for intent in intents:
+            group = self._operations(viewpoint, intent, stacks, degraded)
+            for place, operation in enumerate(group):
+                if isinstance(operation, Put | Delete):
+                    ref = target(operation)
+                    if ref in changed:  # its precondition was met by a write of this transaction
+                        group[place] = replace(operation, expect=None)
+                    stacks[ref] = _after(stacks.get(ref, ()), operation)
+                    changed.add(ref)
+            groups.append(group)
+        return groups
+
+    def _operations(
+        self, viewpoint: Viewpoint, intent: Write, stacks: dict[Ref, Stack], degraded: bool
+    ) -> list[Operation]:
+        if isinstance(intent, Put) and intent.expect is not None:
+            _require(intent.record.key, stacks[target(intent)], intent.expect)
+        if isinstance(intent, Put | Move):
+            return [intent]
+        owners = viewpoint.owners_of(intent.scope)
+        stack = chosen([stacks[owner, intent.key] for owner in owners])
+        if isinstance(intent, Update) and not readable(stack) and not intent.expect:
+            if degraded:
+                raise unreachable(intent.key)
+            raise NotFound(f"There is no entry with the key {intent.key!r}.")
+        _require(intent.key, stack, intent.expect)
+        if isinstance(intent, Update):
+            tiers = self._tiers
+            record = writes.edited(stack, intent, viewpoint, tiers.settings, tiers.clock())
+            return [Put(record, stack[0].version, adjacent=intent.expect is not None)]
+        if stack:
+            return [Delete(stack[0].owner, intent.key, intent.expect)]
+        # A draft that this process cannot see may still be on its way up.
+        return [Delete(owner, intent.key) for owner in owners if not self._is_private(owner)]
+
+    def _is_private(self, owner: Owner) -> bool:
+        return owner.scope is Scope.SESSION and owner.name == self._tiers.private_session
+
+    async def _commit(self, namespace: str, operations: list[Operation], alone: bool) -> Written:
+        shared = [operation for operation in operations if not _is_fast(operation)]
+        if len(shared) < len(operations):
+            for operation in operations:
+                if isinstance(operation, Put) and _is_fast(operation):
+                    self._check_room(operation.record)
+            await self._prepare_fast(namespace)
+        written = await self._commit_shared(namespace, shared, alone) if shared else Written([], 0)
+        landed = iter(written.results)
+        results = [
+            self._apply_fast(operation) if _is_fast(operation) else self._clear(operation, landed)
+            for operation in operations
+        ]
+        return Written(results, written.draft_bytes)
+
+    async def _commit_shared(
+        self, namespace: str, operations: list[Operation], alone: bool
+    ) -> Written:
+        now, private = self._tiers.clock(), {}
+        for operation in operations:
+            owner, key = ref = target(operation)
+            if self._is_private(owner) and isinstance(operation, Put):
+                self._tiers.private_session = None
+            if (held := self._fast.peek(ref, now)) is not None:
+                private[owner.entry_id(key)] = Draft(held.record.version, held.record)
+        first = operations[0]
+        try:
+            if (
+                alone
+                and isinstance(first, Put)
+                and first.expect is None
+                and not first.record.durable
+            ):
+                return await self._shared.put_draft(first.record)
+            return await self._shared.commit(Batch(namespace, tuple(operations)), private)
+        except (Conflict, TierUnavailable, InvalidInput):
+            raise
+        except BaseException:
+            # The commit may have landed, and an older fast draft must not hide it.
+            for operation in operations:
+                if isinstance(operation, Put | Delete):
+                    self._fast.drop(target(operation))
+                    self._fast.doubt(namespace, target(operation)[1])
+            raise
+
+    def _clear(self, operation: Operation, landed: Iterator[Record | None]) -> Record | None:
+        """Remove the fast draft that a shared write has replaced, and give that write's result."""
+        result = next(landed)
+        owner, key = ref = target(operation)
+        if isinstance(operation, Move):
+            if result is not None and lifts(operation):
+                self._fast.drop(ref, operation.record.version)
+        elif isinstance(operation, Put | Delete):
+            if result is None and (held := self._fast.peek(ref, self._tiers.clock())) is not None:
+                self._fast.drop(ref, change="delete")
+                return held.record
+            self._fast.drop(ref)
+            self._fast.doubt(owner.namespace, key)
+        return result
+
+    def _apply_fast(self, operation: Operation) -> Record | None:
+        if isinstance(operation, Put):
+            return self._put_fast(operation.record).record
+        assert isinstance(operation, Move)
+        record = self._moved_fast(operation)
+        if record is not None:
+            held = self._fast.held[target(operation)]
+            self._fast.replace(held, record, self._tiers.entry(record), operation.reason)
+        return record
+
+    def _moved_fast(self, move: Move) -> Record | None:
+        now = self._tiers.clock()
+        held = self._fast.peek(target(move), now)
+        if held is None:
+            return None
+        return moved(self._tiers.fast_record(held), move, now, self._tiers.settings)
+
+    async def _drop_superseded(self, namespace: str, operations: list[Operation]) -> None:
+        refs = [ref for ref in map(target, operations) if ref in self._fast.held]
+        if refs:
+            ids = [owner.entry_id(key) for owner, key in refs]
+            slots, _ = await self._shared.look(namespace, ids)
+            for ref, entry_id in zip(refs, ids, strict=True):
+                if entry_id in slots:
+                    self._fast.drop(ref, slots[entry_id].highest)
+
+    async def move(self, namespace: str, moves: Sequence[Move]) -> list[Record | None]:
+        """Moves that stand alone. Each takes effect once, or not at all if its entry changed."""
+        results: list[Record | None] = [None] * len(moves)
+        rising, others = {}, {}
+        for place, move in enumerate(moves):
+            if not (_is_fast(move) and move.changes.get("tier") is Tier.MEDIUM):
+                others[place] = move
+            elif (record := self._moved_fast(move)) is not None:
+                rising[place] = record
+        size = 0
+        if others:
+            written = await self._commit(namespace, list(others.values()), alone=False)
+            for place, result in zip(others, written.results, strict=True):
+                results[place] = result
+        if rising:
+            if any(self._is_private(record.owner) for record in rising.values()):
+                self._tiers.private_session = None
+            landed, size = await self._shared.promote(list(rising.values()))
+            for (place, record), result in zip(rising.items(), landed, strict=True):
+                self._fast.drop((record.owner, record.key), record.version)
+                self._fast.doubt(namespace, record.key)
+                results[place] = result
+        await self._landed(namespace, size)
+        return results
+
+
+def _after(stack: Stack, operation: Put | Delete) -> Stack:
+    if isinstance(operation, Delete):
+        return ()
+    record = replace(operation.record, version=-1)  # exists, but has no stamp yet
+    return (record,) if record.durable else (record, *(copy for copy in stack if copy.durable))

@@ -1,0 +1,1 @@
+"""The faces of Continuum. They hold no rule of their own."""

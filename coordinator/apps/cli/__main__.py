@@ -1,0 +1,3 @@
+from coordinator.apps.cli import main
+
+main()
