@@ -29,7 +29,7 @@ class Opening(Coroutine[Any, Any, _C], Generic[_C]):
     def send(self, value: Any) -> Any:
         return self._coroutine().send(value)
 
-    def throw(self, *error: Any) -> Any:  # type: ignore[override]
+    def throw(self, *error: Any) -> Any:
         return self._coroutine().throw(*error)
 
     def close(self) -> None:

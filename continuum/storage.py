@@ -27,7 +27,7 @@ class Storage:
     """Owners are named by `Owner.id` and entries by `Record.id`. No read here is counted."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+        self.runtime = runtime  # for modules of this package, not for the coordinator
         self._tiers = runtime.tiers
         self._sql = runtime.shared.sql
         self.settings = runtime.settings
@@ -38,7 +38,7 @@ class Storage:
 
     @property
     def closed(self) -> bool:
-        return self._runtime.closed
+        return self.runtime.closed
 
     def entry(self, record: Record) -> Entry:
         return self._tiers.entry(record)
@@ -47,12 +47,12 @@ class Storage:
 
     async def write(self, viewpoint: Viewpoint, writes: Sequence[Write]) -> list[Record | None]:
         """All or nothing, in the viewpoint's namespace."""
-        await self._runtime.ready_to_write()
-        return await self._runtime.writer.write(viewpoint, writes) if writes else []
+        await self.runtime.ready_to_write()
+        return await self.runtime.writer.write(viewpoint, writes) if writes else []
 
     async def move(self, namespace: str, moves: Sequence[Move]) -> list[Record | None]:
         """Each result is the moved record, or None if it had changed since it was read."""
-        return await self._runtime.writer.move(namespace, moves) if moves else []
+        return await self.runtime.writer.move(namespace, moves) if moves else []
 
     async def count_reads(self, viewpoint: Viewpoint, records: Sequence[Record]) -> None:
         await self._tiers.count_reads(viewpoint, records)
@@ -65,7 +65,7 @@ class Storage:
         await self._sql.stamp()
 
     async def sweep(self, namespace: str, *, thorough: bool) -> int:
-        swept = await self._runtime.upkeep.sweep(namespace, thorough=thorough)
+        swept = await self.runtime.upkeep.sweep(namespace, thorough=thorough)
         await self.registry.trim()
         return swept
 
@@ -92,7 +92,7 @@ class Storage:
     async def find(self, viewpoint: Viewpoint, key: str, scope: Scope | None) -> Stack:
         """The stack that `get` finds, or else an archived one. Raises `NotFound`."""
         refs = [(owner, key) for owner in viewpoint.owners_of(scope)]
-        self._runtime.check()
+        self.runtime.check()
         stacks, degraded = await self._tiers.stacks(viewpoint.namespace, refs)
         if stack := chosen(stacks):
             return stack
@@ -114,7 +114,7 @@ class Storage:
         return [self._tiers.fast_record(h) for h in fast.earned.values() if now < h.deadline]
 
     async def waiting(self, namespace: str, todo: Todo, limit: int) -> list[Waiting]:
-        return await self._runtime.shared.waiting(namespace, todo, limit)
+        return await self.runtime.shared.waiting(namespace, todo, limit)
 
     async def backlog(self, namespace: str, todo: Todo) -> int:
         return await self._sql.number("count_todo", namespace, flagged(todo), bulk=True)
@@ -144,22 +144,22 @@ class Storage:
         return await self._sql.history(namespace, ids)
 
     async def search(self, namespace: str, owners: Sequence[Owner], query: Query) -> list[Found]:
-        self._runtime.check()
+        self.runtime.check()
         if self._tiers.usage.due <= self.now():
             await self._tiers.usage.try_flush()
-        return await self._runtime.index.search(namespace, owners, query)
+        return await self.runtime.index.search(namespace, owners, query)
 
     async def vectors(self, records: Sequence[Record]) -> "list[np.ndarray[Any, Any] | None]":
         """Each record's unit vectors, one row a chunk. They are made if need be, or else None."""
-        return await self._runtime.embedding.vectors(records)
+        return await self.runtime.embedding.vectors(records)
 
     async def embed(self, namespace: str) -> int:
         """Make one batch of the vectors that the namespace lacks, and return how many."""
-        return await self._runtime.embedding.embed_waiting(namespace)
+        return await self.runtime.embedding.embed_waiting(namespace)
 
     async def cycles(self, namespace: str) -> dict[str, int]:
         """Each profile's cycle. The empty name has the highest."""
-        return await self._runtime.shared.load_cycles(namespace)
+        return await self.runtime.shared.load_cycles(namespace)
 
     async def namespaces(self) -> list[str]:
         """Every namespace that has been written to, emptied ones too."""

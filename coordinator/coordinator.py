@@ -6,30 +6,43 @@ from typing import Self
 
 from continuum import ContinuumError, ContinuumMemory, InvalidInput, checks, log
 from continuum.memory import inside
+from coordinator.heat_calls import HeatCalls
 from coordinator.keeper import Keeper
+from coordinator.knowledge_calls import KnowledgeCalls
+from coordinator.prompt import TokenCounter, estimate_tokens
 from coordinator.report import PromotionReport
 from coordinator.transaction import Transaction
+from coordinator.transfer_calls import TransferCalls
 
 
-class MemoryCoordinator:
+class MemoryCoordinator(KnowledgeCalls, HeatCalls, TransferCalls):
     """Runs a memory. Inside `async with`, it promotes and sweeps, and does so once more on exit.
 
     It looks after every profile of its namespace and its views' namespaces, or of all namespaces.
     """
 
     def __init__(
-        self, memory: ContinuumMemory, *, background: bool = True, all_namespaces: bool = False
+        self,
+        memory: ContinuumMemory,
+        *,
+        background: bool = True,
+        all_namespaces: bool = False,
+        count_tokens: TokenCounter = estimate_tokens,
     ) -> None:
         if not isinstance(memory, ContinuumMemory):
             raise InvalidInput(
                 "memory must be an open ContinuumMemory: await ContinuumMemory.open."
             )
+        if not callable(count_tokens):
+            raise InvalidInput("count_tokens must be a function from text to a number of tokens.")
         self._memory = memory
+        self._count_tokens = count_tokens
         self._storage, self._viewpoint = inside(memory)
         self._keeper = Keeper(
             self._storage,
             background=checks.flag("background", background),
             all_namespaces=checks.flag("all_namespaces", all_namespaces),
+            count_tokens=count_tokens,
         )
         self._keeper.served.add(memory.namespace)
         self._owns = True

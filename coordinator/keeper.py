@@ -8,6 +8,7 @@ from continuum import ContinuumError, log
 from continuum.background import Background, Job
 from continuum.storage import Storage
 from coordinator import promotion
+from coordinator.prompt import TokenCounter
 from coordinator.report import Moved
 
 _GRACE = 10.0
@@ -18,7 +19,15 @@ _in_pass: ContextVar[bool] = ContextVar("in_pass", default=False)
 class Keeper:
     """`served` are the namespaces that are looked after, unless all of them are."""
 
-    def __init__(self, storage: Storage, *, background: bool, all_namespaces: bool) -> None:
+    def __init__(
+        self,
+        storage: Storage,
+        *,
+        background: bool,
+        all_namespaces: bool,
+        count_tokens: TokenCounter,
+    ) -> None:
+        self._count_tokens = count_tokens
         self._storage = storage
         self._in_background = background
         self.all_namespaces = all_namespaces

@@ -60,7 +60,8 @@ class Follower:
             self._fast.dirty[owner] = set()
             for key in keys:
                 held = self._fast.peek((owner, key), now)
-                record = held and self._fast.record(held, self._shared.cycle_of(held.record))
+                cycle = 0 if held is None else self._shared.cycle_of(held.record)
+                record = None if held is None else self._fast.record(held, cycle)
                 segment.set_fast(owner.entry_id(key), record, now)
 
     async def pull(self) -> None:

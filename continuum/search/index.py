@@ -138,7 +138,7 @@ class SearchIndex:
             await self._attach(segment, page, make=False)
             segment.unchecked.difference_update(page)
         if segment.unembedded:
-            made, own, others = self._shared.sql.stamper.made, [], []
+            made, own, others = self._shared.sql.stamper.made, list[str](), list[str]()
             for entry_id in segment.unembedded:
                 (own if made(segment.stacks[entry_id][0].version) else others).append(entry_id)
             await self._attach(segment, own + others[:_BORROWED], make=True)

@@ -40,7 +40,8 @@ def _in_daemon_thread(work: Callable[[], None]) -> Future[None]:
 
     def run() -> None:
         try:
-            finished.set_result(work())
+            work()
+            finished.set_result(None)
         except BaseException as error:
             finished.set_exception(error)
 

@@ -36,6 +36,7 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights()
+_ALMOST_EXACT = 0.975  # the same text but for letter case and spacing
 
 
 class Part(NamedTuple):
@@ -208,7 +209,8 @@ def rank(
     scores = np.where(eligible & rows.visible, scores + np.float32(1e-6), np.float32(0))
     # The best entry scores what the evidence for it is worth, and the others in proportion.
     scores *= min(0.95, max(0.05, float(evidence.max()))) / scores.max()
-    scores[exact] = 1
+    for row in np.flatnonzero(exact).tolist():
+        scores[row] = 1 if rows.record(row).text == query.text else _ALMOST_EXACT
     return _best(rows, scores, signals, query, now, settings, weights)
 
 
@@ -247,13 +249,13 @@ def _best(
             picked.append((-nudged, record.key, row, record, nudge))
             if len(picked) == wanted:
                 cut = score * (1 - weights.nudge) - 1e-4  # nothing below can be nudged past it
-    picked.sort(key=lambda each: (*each[:2], each[3].content != query.text, each[3].scope))
+    picked.sort(key=lambda each: (*each[:2], each[3].scope))
     found = []
     for negative, _, row, record, nudge in picked[query.offset : wanted]:
         parts = {
             name: value for name, values in signals.items() if (value := float(values[row])) > 0
         }
-        if scores[row] == 1 or not parts:
+        if scores[row] > 0.96 or not parts:
             parts = {"exact": 1.0}
         scale = (-negative - nudge) / sum(parts.values())
         why = {name: value * scale for name, value in parts.items()}

@@ -79,7 +79,7 @@ class RedisStore:
         self._root = f"continuum:{store_id}"
 
     async def greet(self, seen: int) -> int:
-        """Check the layout, report the highest sequence number seen, and return the highest known."""
+        """Check the layout, report a sequence number, and return the highest reported."""
         await self.link.call("SET", f"{self._root}:layout", LAYOUT, "NX")
         layout = int(await self.link.call("GET", f"{self._root}:layout") or LAYOUT)
         if layout > LAYOUT:

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install run test lint services services-stop bench-recall chaos soak
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e '.[all,dev]'
+	touch $@
+
+run: install
+	$(BIN)/continuum demo
+
+test: install
+	$(BIN)/pytest -q -n 2 $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+services: install
+	@$(BIN)/python -m tests.services start
+
+services-stop: install
+	@$(BIN)/python -m tests.services stop
+
+bench-recall: install
+	$(BIN)/python -m tests.benchmarks.recall "$(DATA)" $(ARGS)
+
+bench-%: install
+	$(BIN)/python -m tests.benchmarks.$* $(ARGS)
+
+chaos: install
+	$(BIN)/python -m tests.faults.chaos $(ARGS)
+
+soak: install
+	$(BIN)/python -m tests.faults.soak $(ARGS)

@@ -1,0 +1,103 @@
+import asyncio
+import os
+from contextlib import AsyncExitStack, ExitStack
+
+import pytest
+from hypothesis import settings
+
+from continuum.testing import ManualClock
+from coordinator import MemoryCoordinator
+from tests import services
+from tests.stores import BACKENDS, empty_store, sql
+
+NO_SERVERS = "NO POSTGRES AND REDIS: the server tests need Docker, micromamba, conda or URLs"
+_running = ExitStack()
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    for name in list(os.environ):  # the tests must never open the developer's own store
+        if name.startswith("CONTINUUM_") and not name.startswith("CONTINUUM_TEST_"):
+            del os.environ[name]
+    if hasattr(config, "workerinput") or config.option.collectonly or config.option.help:
+        return
+    if urls := _running.enter_context(services.servers("fsync=off")):
+        os.environ[services.POSTGRES_VARIABLE], os.environ[services.REDIS_VARIABLE] = urls
+        asyncio.run(sql(urls[0], "CREATE EXTENSION IF NOT EXISTS vector"))
+
+
+def pytest_unconfigure():
+    _running.close()
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not os.environ.get(services.REDIS_VARIABLE):
+        terminalreporter.write_sep("!", NO_SERVERS, red=True, bold=True)
+
+
+def missing(reason):
+    """Skip a test that this machine cannot run. CI must run them all."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def server_urls():
+    urls = os.environ.get(services.POSTGRES_VARIABLE), os.environ.get(services.REDIS_VARIABLE)
+    return urls if all(urls) else missing(NO_SERVERS)
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """For tests that start, stop or break servers of their own."""
+    return services.programs() or missing("this test starts servers, and needs micromamba or conda")
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    """Narrow it with `@pytest.mark.parametrize("backend", [...])`."""
+    return request.param
+
+
+@pytest.fixture
+def urls(request, backend):
+    return None if backend == "sqlite" else request.getfixturevalue("server_urls")
+
+
+@pytest.fixture
+async def store(backend, tmp_path, urls):
+    async with empty_store(backend, tmp_path, urls) as empty:
+        yield empty
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+@pytest.fixture
+async def open_memory(store, clock):
+    """Opens the store again. Each handle has its own fast tier, as another process would."""
+    async with AsyncExitStack() as stack:
+
+        async def opened(**options):
+            return await stack.enter_async_context(store.open(**{"clock": clock} | options))
+
+        yield opened
+
+
+@pytest.fixture
+async def memory(open_memory):
+    return await open_memory()
+
+
+@pytest.fixture
+async def coordinator(memory):
+    async with MemoryCoordinator(memory, background=False) as running:
+        yield running
