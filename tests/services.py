@@ -114,7 +114,8 @@ class Postgres(Server):
 
     def command(self):
         if not (self.folder / "data").exists():
-            made = self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "-N", "--locale=C")  # fmt: skip
+            flags = ("-U", "postgres", "-A", "trust", "-E", "UTF8", "-N", "--locale=C")
+            made = self.run("initdb", "-D", "data", *flags)
             if made.returncode:
                 raise RuntimeError(made.stderr)
         settings = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300")
