@@ -15,13 +15,14 @@ async def stats(runtime: Runtime, viewpoint: Viewpoint, owners: Collection[str] 
     cells = await listing.census(runtime.tiers, namespace, owners)
     embedder = runtime.embedding.name
     waiting = await sql.number("count_todo", namespace, flagged(Todo.EMBED), bulk=True)
+    reads = {f"get_{tier}": n for tier, n in runtime.tiers.meters[namespace].reads.items()}
     return Stats(
         entries=cells.total(),
         tiers={tier.value: sum(cells[tier, heat] for heat in Heat) for tier in Tier},
         heat={heat.value: sum(cells[tier, heat] for tier in Tier) for heat in Heat},
         cells={tier.value: {heat.value: cells[tier, heat] for heat in Heat} for tier in Tier},
         moves={row[0]: row[1] for row in await sql.driver.fetch("tallies", namespace)},
-        counters={**runtime.counters, "hits_fast": fast.hits, "fast_bytes": fast.bytes},
+        counters={**runtime.counters, **reads, "fast_bytes": fast.bytes},
         cycle=(await runtime.shared.load_cycles(namespace)).get(viewpoint.profile, 0),
         unembedded=waiting if embedder else 0,
         backend=runtime.backend,

@@ -11,6 +11,7 @@ from continuum.batch import Erasure
 from continuum.errors import ContinuumError, OutcomeUnknown, TierUnavailable
 from continuum.events import Streams
 from continuum.location import Location
+from continuum.reporter import Reporter
 from continuum.search.embedders import EmbedderChoice
 from continuum.search.embedding import Embedding
 from continuum.settings import Settings
@@ -58,6 +59,7 @@ class Runtime:
         self.counters = tiers.counters
         self.embedding = embedding
         self.registry = Registry(tiers.shared.sql.driver, tiers.clock)
+        self.reporter = Reporter(tiers, self.registry)
         self.upkeep = Upkeep(tiers)
         self.writer = Writer(tiers, self.landed)
         self.streams = Streams(tiers)
@@ -72,6 +74,7 @@ class Runtime:
         self._background.start(
             Job("flush", tiers.usage.flush, self.settings.flush_interval),
             Job("embed", embedding.catch_up, _EMBED_INTERVAL),
+            Job("report", self.reporter.publish, self.settings.report_interval),
             Job("upkeep", self._tend, self.settings.sweep_interval),
         )
 
@@ -168,6 +171,7 @@ class Runtime:
         for namespace in list(self._written):
             self._written.discard(namespace)
             await self.upkeep.trim(namespace)
+            await self.reporter.sample_moves(namespace)
 
     async def close(self) -> None:
         if self.closed:
@@ -187,6 +191,7 @@ class Runtime:
             for namespace in {owner.namespace for owner, _ in self.tiers.fast.earned}:
                 await self.tiers.rescue(namespace)
             await self.tiers.usage.flush()
+            await self.reporter.withdraw()
             for namespace in self._session_namespaces:
                 await self.upkeep.erase(Erasure(namespace, "scope", self._own_session or ""))
         except (TierUnavailable, OutcomeUnknown) as error:

@@ -43,6 +43,7 @@ class Settings:
     fast_bytes: int = 64 * _MIB
     medium_bytes: int = 64 * _MIB
     index_bytes: int = 384 * _MIB
+    vector_index: str = "exact"
 
     fast_reads: int = 2
     medium_readers: int = 2
@@ -73,6 +74,7 @@ class Settings:
     flush_interval: float = 1.0
     promote_interval: float = 1.0
     sweep_interval: float = 30.0
+    report_interval: float = 5.0
     feed_retention: float = 3600.0
     lease_ttl: float = 30.0
     pool_size: int = 10
@@ -87,6 +89,8 @@ class Settings:
             value = getattr(self, spec.name)
             if spec.type is bool and not isinstance(value, bool):
                 raise InvalidInput(f"The setting {spec.name} must be true or false.")
+            if spec.type is str and not isinstance(value, str):
+                raise InvalidInput(f"The setting {spec.name} must be text.")
             if spec.type in (int, float):
                 _check_number(spec.name, value, whole=spec.type is int)
         for kind, weight in self.kind_weights.items():
@@ -123,7 +127,7 @@ def _check_number(name: str, value: Any, *, whole: bool) -> None:
 def _parse(text: str, annotation: Any) -> Any:
     if annotation is bool:
         return _BOOLEANS[text.lower()]
-    if annotation in (int, float):
+    if annotation in (int, float, str):
         return annotation(text)
     pairs = (pair.split("=") for pair in text.split(","))
     return {kind.strip(): float(weight) for kind, weight in pairs}

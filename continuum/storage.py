@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from continuum import listing
@@ -48,7 +49,10 @@ class Storage:
     async def write(self, viewpoint: Viewpoint, writes: Sequence[Write]) -> list[Record | None]:
         """All or nothing, in the viewpoint's namespace."""
         await self.runtime.ready_to_write()
-        return await self.runtime.writer.write(viewpoint, writes) if writes else []
+        started = perf_counter()
+        results = await self.runtime.writer.write(viewpoint, writes) if writes else []
+        self._tiers.meters[viewpoint.namespace].took("write", started)
+        return results
 
     async def move(self, namespace: str, moves: Sequence[Move]) -> list[Record | None]:
         """Each result is the moved record, or None if it had changed since it was read."""
@@ -147,7 +151,10 @@ class Storage:
         self.runtime.check()
         if self._tiers.usage.due <= self.now():
             await self._tiers.usage.try_flush()
-        return await self.runtime.index.search(namespace, owners, query)
+        started = perf_counter()
+        found = await self.runtime.index.search(namespace, owners, query)
+        self._tiers.meters[namespace].took("search", started)
+        return found
 
     async def vectors(self, records: Sequence[Record]) -> "list[np.ndarray[Any, Any] | None]":
         """Each record's unit vectors, one row a chunk. They are made if need be, or else None."""

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from time import perf_counter
 
 from continuum.ageing import after_reads, settled
 from continuum.entry import Entry, Heat, Scope
 from continuum.errors import TierUnavailable
 from continuum.locks import KeyLocks
+from continuum.meters import Meters
 from continuum.record import Owner, Record, Todo, Viewpoint
 from continuum.scores import snapshot
 from continuum.settings import Settings
@@ -48,6 +50,7 @@ class Tiers:
         self.clock = shared.sql.clock
         self.counters = counters
         self.fast = FastStore(settings)
+        self.meters = Meters()
         self.usage = Usage(shared, settings)
         self.locks = KeyLocks()
         self.rescuers: list[Rescue] = []
@@ -81,12 +84,13 @@ class Tiers:
         if now >= held.deadline or (self.locks.held and (session[0], key) in self.locks.held):
             return None
         self.fast.read(held, viewpoint, now)
-        self.fast.hits += 1
+        self.meters[viewpoint.namespace].reads["fast"] += 1
         return held.entry
 
     async def get(
         self, viewpoint: Viewpoint, key: str, scope: Scope | None, *, touch: bool, quick: bool
     ) -> Entry | None:
+        meter, started = self.meters[viewpoint.namespace], perf_counter()
         if self.usage.due <= self.clock():
             await self.usage.try_flush()
         if self.locks.held:
@@ -103,13 +107,14 @@ class Tiers:
                 found, degraded = await self._shared(viewpoint, owners, key, quick)
                 if found is None and not degraded:
                     self.fast.clear(held, owners)
+        meter.took("get", started)
         if found is not None:
             return await self._read(viewpoint, *found, touch=touch)
         if held is not None:
             return self._read_fast(viewpoint, held, touch=touch)
         if degraded:
             raise unreachable(key)
-        self.counters["misses"] += 1
+        meter.reads["miss"] += 1
         return None
 
     def _nearest_fast(
@@ -156,7 +161,7 @@ class Tiers:
     ) -> Entry:
         now = self.clock()
         if touch:
-            self.counters[f"hits_{record.state.tier}"] += 1
+            self.meters[viewpoint.namespace].reads[record.state.tier] += 1
             self.usage.note(entry_id, record, viewpoint, now)
         urgent = self.usage.due <= now
         cycle = self.shared.cycle_of(record)
@@ -171,7 +176,7 @@ class Tiers:
             return self.entry(self.fast_record(held))
         if self.fast.held.get(held.ref) is held:
             self.fast.read(held, viewpoint, self.clock())
-        self.fast.hits += 1
+        self.meters[viewpoint.namespace].reads["fast"] += 1
         return held.entry
 
     async def count_reads(self, viewpoint: Viewpoint, records: Sequence[Record]) -> None:

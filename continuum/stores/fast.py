@@ -53,7 +53,6 @@ class FastStore:
         self._cache.evicted = self._evicted
         self.held: dict[Ref, Held] = {}
         self.earned: dict[Ref, Held] = {}
-        self.hits = 0
         self.keepers = 0
         self.overflowing = False
         # For each owner with a loaded search index, the keys that changed since it last looked.
