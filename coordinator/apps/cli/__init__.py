@@ -1,14 +1,38 @@
-"""The `continuum` command."""
+"""The `continuum` command.
 
-import sys
+Every module in `commands/` is found by itself, and adds its commands in `register(app)`:
+
+    from coordinator.apps.cli import output
+    from coordinator.apps.cli.frame import Json, Section, Store, command
+
+    def register(app: typer.Typer) -> None:
+        command(app, cycle, Section.UPKEEP)
+
+    async def cycle(store: Store, as_json: Json = False) -> None:
+        '''Print this profile's cycle.'''
+        async with store.coordinator(model=False) as coordinator:
+            number = await coordinator.cycle()
+        if as_json:
+            output.json({"cycle": number})
+        else:
+            output.say(f"Cycle {number}")
+
+- `frame.command` takes a plain or async function. A parameter named `store` becomes `--url`,
+  `--redis-url`, `--namespace`, `--profile`, `--session` and `--embedder`, which also work before
+  the command's name and as `CONTINUUM_*` variables. `frame.group` makes `continuum NAME ...`.
+- `Store.memory()` and `Store.coordinator()` open the store. `Store.arguments()` gives the same
+  choices as keywords of `ContinuumMemory.open`, for an app that opens it by itself.
+- `output` prints. It reads no markup and lets no control character through: `say`, `table` and
+  `json` write data to stdout, and `note`, `confirm` and `progress` talk on stderr.
+- To fail, raise a `ContinuumError`: `failures` turns it, or an `OSError`, into one line and an
+  exit code. Ctrl-C cancels an async command, so its `async with` blocks close.
+- `--help` imports every command module, so they import the engine only inside their functions.
+"""
 
 
 def main() -> None:
-    from continuum import ContinuumError, InvalidInput
-    from coordinator.apps.cli.app import app
+    from coordinator.apps.cli import output
+    from coordinator.apps.cli.app import build
 
-    try:
-        app()
-    except ContinuumError as error:
-        print(f"continuum: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InvalidInput) else 1)
+    output.prepare_streams()
+    build()(prog_name="continuum")

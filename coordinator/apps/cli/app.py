@@ -1,24 +1,42 @@
-"""The list of commands."""
+"""The root command, with every module of `commands/` under it."""
 
-import asyncio
+import pkgutil
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+from coordinator.apps.cli import commands, frame
 
 
-@app.callback()
-def root() -> None:
-    """Tiered memory for AI agents."""
+def build() -> typer.Typer:
+    app = typer.Typer(
+        name="continuum",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback()(frame.adapted(_root))
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
 
 
-@app.command()
-def demo(
-    url: Annotated[str | None, typer.Option(help="The store. Default: a temporary file.")] = None,
-    redis_url: Annotated[str | None, typer.Option(help="Redis, beside a Postgres store.")] = None,
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"continuum {version('continuum-tiers')}")
+        raise typer.Exit
+
+
+def _root(
+    store: frame.Store,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
 ) -> None:
-    """Run a short debate, and watch its entries climb the tiers."""
-    from coordinator.apps.demo import run
-
-    asyncio.run(run(url, redis_url))
+    """Tiered memory for AI agents."""

@@ -1,0 +1,106 @@
+"""Makes a function a command: the shared options, an event loop, and errors as exit codes."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from coordinator.apps.cli import failures
+from coordinator.apps.cli.store import Store
+
+__all__ = ["Json", "Section", "Store", "Yes", "adapted", "command", "group"]
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+class Section(StrEnum):
+    """Where `--help` lists a command."""
+
+    ENTRIES = "Entries"
+    PROMPTS = "Prompts"
+    UPKEEP = "Upkeep"
+    FILES = "Files and graph"
+    APPS = "Apps and services"
+
+
+_SHARED = {
+    "url": ("URL", "A file, or postgresql://user@host/database."),
+    "redis_url": ("URL", "Redis, beside a Postgres store."),
+    "namespace": ("NAME", "The tenant."),
+    "profile": ("NAME", "The agent, role or user."),
+    "session": ("NAME", "A session to join."),
+    "embedder": ("NAME", "auto, minilm, tfidf, openai:MODEL or none."),
+}
+_CONTEXT = "frame_context"
+
+
+def command(
+    app: typer.Typer,
+    function: Callable[..., Any],
+    section: Section | None = None,
+    *,
+    name: str | None = None,
+) -> None:
+    """Add `function` as a command. Its docstring is the help."""
+    app.command(name, rich_help_panel=section)(adapted(function))
+
+
+def group(app: typer.Typer, name: str, help: str, section: Section) -> typer.Typer:
+    """Add `continuum NAME`, to put commands under."""
+
+    def shared_options(store: Store) -> None:
+        """Lets them stand between the two names too."""
+
+    inner = typer.Typer(no_args_is_help=True)
+    inner.callback(help=help)(adapted(shared_options))
+    app.add_typer(inner, name=name, rich_help_panel=section)
+    return inner
+
+
+def adapted(function: Callable[..., Any]) -> Callable[..., None]:
+    """`function` as Typer calls it. A parameter of its own hides the shared one of that name."""
+    own = dict(inspect.signature(function, eval_str=True).parameters)
+    takes_store = own.pop("store", None) is not None
+    shared = [name for name in _SHARED if takes_store and name not in own]
+
+    @wraps(function)
+    def run(**arguments: Any) -> None:
+        context = arguments.pop(_CONTEXT)
+        typed = {name: value for name in shared if (value := arguments.pop(name)) is not None}
+        context.obj = replace(context.obj or Store(), **typed)
+        if takes_store:
+            arguments["store"] = context.obj
+        with failures.reported():
+            if inspect.iscoroutinefunction(function):
+                import asyncio
+
+                asyncio.run(function(**arguments))
+            else:
+                function(**arguments)
+
+    named = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        inspect.Parameter(_CONTEXT, named, annotation=typer.Context),
+        *(parameter.replace(kind=named) for parameter in own.values()),
+        *(inspect.Parameter(n, named, default=None, annotation=_option(n)) for n in shared),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _option(name: str) -> Any:
+    metavar, help = _SHARED[name]
+    option = typer.Option(
+        f"--{name.replace('_', '-')}",
+        metavar=metavar,
+        help=help,
+        show_default=False,
+        rich_help_panel="Store (or CONTINUUM_URL, CONTINUUM_NAMESPACE and so on)",
+    )
+    return Annotated[str | None, option]
