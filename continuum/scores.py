@@ -7,6 +7,7 @@ from continuum.frozen import EMPTY, freeze
 from continuum.record import Record
 from continuum.settings import Settings
 
+FRESH_CYCLES = 100
 _instant = datetime.fromtimestamp
 
 
@@ -19,7 +20,7 @@ def kind_weight(record: Record, settings: Settings) -> float:
 def importance(record: Record, cycle: int, settings: Settings) -> float:
     idle = cycle - record.state.read_cycle
     reads = record.state.reads
-    fresh = 1.0 if idle <= 0 else 0.0 if idle >= 100 else 1 - idle / 100
+    fresh = 1.0 if idle <= 0 else 0.0 if idle >= FRESH_CYCLES else 1 - idle / FRESH_CYCLES
     used = 1.0 if reads >= 10 else reads / 10
     return kind_weight(record, settings) * (0.4 + 0.3 * fresh + 0.3 * used)
 

@@ -9,6 +9,7 @@ from continuum import Entry
 TokenCounter = Callable[[str], int]
 
 _PIECES = re.compile(r" ?[A-Z]?[a-z]+| ?[A-Z]+|[ \t]+|[^ \t]")
+_WIDEST_TOKEN = 16  # characters
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -35,3 +36,16 @@ def estimate_tokens(text: str) -> int:
 def one_line(text: str) -> str:
     """Stored text on one line, so that it cannot start a heading or an item of its own."""
     return _BREAKS.sub(" ", text).strip()
+
+
+def clipped(text: str, tokens: int, count_tokens: TokenCounter) -> tuple[str, bool]:
+    """`text` on one line, cut with an ellipsis if it is over `tokens`; and whether it is whole."""
+    reach = tokens * _WIDEST_TOKEN
+    line = one_line(text)
+    if len(line) <= reach and count_tokens(line) <= tokens:
+        return line, True
+    line = line[:reach]
+    while line and (cost := count_tokens(f"{line} …")) > tokens:
+        line = line[: min(len(line) - 1, len(line) * tokens // cost)]
+    head, _, tail = line.rpartition(" ")
+    return f"{head if head and len(tail) <= _WIDEST_TOKEN else line} …", False

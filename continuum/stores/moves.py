@@ -2,7 +2,8 @@
 
 from continuum.ageing import IN_USE, arrival_todo, renewed, traced
 from continuum.batch import Move
-from continuum.record import Record, Todo
+from continuum.entry import Heat
+from continuum.record import Record, State, Todo
 from continuum.settings import Settings
 
 _SET_BY_READS = Todo.PROMOTE | Todo.HEAT
@@ -15,6 +16,8 @@ def moved(held: Record, move: Move, at: float, settings: Settings) -> Record | N
         return None
     if not move.reason and move.done & _SET_BY_READS and before.reads != seen.reads:
         return None  # it was read again, so it must be judged again
+    if _retires(move) and _standing(before) != _standing(seen):
+        return None  # a pin or a read came between the judgement and the move
     changes = dict(move.changes, todo=before.todo & ~int(move.done))
     if not move.reason:
         return held.with_state(**changes)
@@ -26,9 +29,20 @@ def moved(held: Record, move: Move, at: float, settings: Settings) -> Record | N
         record = record.with_state(todo=0)
     elif climbed or before.heat not in IN_USE:
         record = record.with_state(todo=after.todo | arrival_todo(record))
-    if climbed or after.pinned != before.pinned or after.expires_at is None or "read_at" in changes:
+    exempt = after.heat not in IN_USE or after.expires_at is None
+    if climbed or exempt or after.pinned != before.pinned or "read_at" in changes:
         record = renewed(record, at, settings)
     return record
+
+
+def _retires(move: Move) -> bool:
+    """Whether the move takes the record out of use, or out of the sight of later cycles."""
+    changes = move.changes
+    return changes.get("heat") in (Heat.COLD, Heat.FORGOTTEN) or changes.get("review", 0) is None
+
+
+def _standing(state: State) -> tuple[object, ...]:
+    return state.pinned, state.resolved, state.reads, state.read_cycle
 
 
 def crossings(before: Record, after: Record) -> list[str]:

@@ -1,0 +1,105 @@
+"""What an agent reads each cycle: the hot set, and the entries that bear on its task."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from continuum import Heat, Kind, Scope
+from continuum.ageing import IN_USE
+from continuum.cycles import Queues
+from continuum.entry import ADAPTER_KINDS
+from continuum.filters import Filters
+from continuum.record import Record, Viewpoint
+from continuum.storage import Found, Query, Storage
+from coordinator import heat, rendering
+from coordinator.lifecycle import visible_drafts
+from coordinator.prompt import Context, TokenCounter, clipped, one_line
+from coordinator.rendering import Line
+
+_RELEVANT = "\n## Relevant to the Task\n\n"
+_SEARCHED = Filters(kinds=frozenset(Kind) - ADAPTER_KINDS, heat=IN_USE)
+_SHORTEST_LINE = 10  # tokens; bounds how many hits a budget could hold
+_MOST_HITS = 1000
+# A hit far below the best is noise, and counting it as read would heat it.
+_WEAKEST_SHARE = 0.5
+
+
+async def hot_lines(
+    storage: Storage, viewpoint: Viewpoint, count_tokens: TokenCounter, tokens: int | None = None
+) -> list[Line]:
+    """The lines of the view's bank, best first. No read is counted."""
+    namespace, settings = viewpoint.namespace, storage.settings
+    drafts = await visible_drafts(storage, viewpoint)
+    queues, ids = Queues(storage, namespace), []
+    for owner in viewpoint.owners:
+        if owner.scope is not Scope.SESSION:
+            ids += await queues.hot(owner, settings.bank_lines)
+    stacks = await storage.load(namespace, ids) | drafts
+    tops = (stack[0] for stack in stacks.values())
+    hot = [top for top in tops if top.state.heat is Heat.HOT and top.kind not in ADAPTER_KINDS]
+    hot.sort(key=lambda record: heat.precedence(record, settings), reverse=True)
+    tokens = settings.hot_tokens if tokens is None else tokens
+    lines = rendering.fitted(hot, tokens, settings.bank_lines, count_tokens)
+    # A caller's counter may charge more for the whole than for its lines.
+    while lines and count_tokens(rendering.body(lines)) > tokens:
+        lines.pop()
+    return lines
+
+
+def _labelled(record: Record, text: str) -> str:
+    labels = [f"resolved {record.kind}" if record.state.resolved else record.kind.value]
+    if record.author:
+        labels.append(one_line(record.author))
+    if record.occurred_at is not None:
+        labels.append(datetime.fromtimestamp(record.occurred_at, UTC).date().isoformat())
+    return f"- ({', '.join(labels)}) {text}\n"
+
+
+def _relevant(
+    hits: Sequence[Record], hot: Sequence[Line], tokens: int, count_tokens: TokenCounter
+) -> list[tuple[Record, str]]:
+    """The best hits that fit and say something new, each with its line."""
+    said = {line.record.content.strip() for line in hot}
+    tokens -= count_tokens(_RELEVANT)
+    longest = min(rendering.LINE_TOKENS, max(tokens - 2 * _SHORTEST_LINE, _SHORTEST_LINE))
+    taken = []
+    for record in hits:
+        if (content := record.content.strip()) in said:
+            continue
+        line = _labelled(record, clipped(content, longest, count_tokens)[0])
+        if (cost := count_tokens(line)) <= tokens:
+            tokens -= cost
+            said.add(content)
+            taken.append((record, line))
+    return taken
+
+
+def _strong(found: Sequence[Found]) -> list[Record]:
+    return [each.record for each in found if each.score >= _WEAKEST_SHARE * found[0].score]
+
+
+async def build(
+    storage: Storage, viewpoint: Viewpoint, task: str, budget: int, count_tokens: TokenCounter
+) -> Context:
+    settings = storage.settings
+    # The hot set's share never depends on the task, so that its bytes do not either.
+    share = budget * settings.hot_tokens // (settings.hot_tokens + settings.warm_tokens)
+    hot = await hot_lines(storage, viewpoint, count_tokens, min(share, settings.hot_tokens))
+    head = rendering.body(hot) if hot else ""
+    room = min(max(settings.warm_tokens, budget - settings.hot_tokens), budget - count_tokens(head))
+    hits: list[Record] = []
+    if task.strip():
+        query = Query(task, _SEARCHED, min(len(hot) + room // _SHORTEST_LINE, _MOST_HITS))
+        hits = _strong(await storage.search(viewpoint.namespace, viewpoint.owners, query))
+    relevant = _relevant(hits, hot, room, count_tokens)
+    while (tokens := count_tokens(text := _joined(head, relevant))) > budget and relevant:
+        relevant.pop()
+    shown = [line.record for line in rendering.in_order(hot)] + [record for record, _ in relevant]
+    entries = tuple(map(storage.entry, shown))
+    ids = {record.id for record in shown}
+    await storage.count_reads(viewpoint, [record for record in hits if record.id in ids])
+    return Context(text, tokens, entries)
+
+
+def _joined(head: str, relevant: Sequence[tuple[Record, str]]) -> str:
+    tail = _RELEVANT + "".join(line for _, line in relevant) if relevant else ""
+    return (head + tail).lstrip("\n")
