@@ -19,7 +19,8 @@ Every module in `commands/` is found by itself, and adds its commands in `regist
 
 - `frame.command` takes a plain or async function. A parameter named `store` becomes `--url`,
   `--redis-url`, `--namespace`, `--profile`, `--session` and `--embedder`, which also work before
-  the command's name and as `CONTINUUM_*` variables. `frame.group` makes `continuum NAME ...`.
+  the command's name and as `CONTINUUM_*` variables.
+  One named `filters` becomes `--kind`, `--tag` and the rest. `frame.group` nests commands.
 - `Store.memory()` and `Store.coordinator()` open the store. `Store.arguments()` gives the same
   choices as keywords of `ContinuumMemory.open`, for an app that opens it by itself.
 - `output` prints. It reads no markup and lets no control character through: `say`, `table` and

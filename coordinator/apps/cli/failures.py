@@ -67,3 +67,9 @@ def _code_of(error: Exception) -> Code | None:
 def _drop_unwritten_output() -> None:
     """Or Python would try again at exit, and print the failure."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def not_found(*keys: str) -> Exception:
+    from continuum import NotFound
+
+    return NotFound(f"There is no entry with the key {' or '.join(map(repr, keys))}.")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from coordinator.apps.cli import failures
+from coordinator.apps.cli import failures, options
 from coordinator.apps.cli.store import Store
 
 __all__ = ["Json", "Section", "Store", "Yes", "adapted", "command", "group"]
@@ -67,6 +67,8 @@ def adapted(function: Callable[..., Any]) -> Callable[..., None]:
     own = dict(inspect.signature(function, eval_str=True).parameters)
     takes_store = own.pop("store", None) is not None
     shared = [name for name in _SHARED if takes_store and name not in own]
+    takes_filters = own.pop("filters", None) is not None
+    filters = inspect.signature(options.filters).parameters if takes_filters else {}
 
     @wraps(function)
     def run(**arguments: Any) -> None:
@@ -76,6 +78,8 @@ def adapted(function: Callable[..., Any]) -> Callable[..., None]:
         if takes_store:
             arguments["store"] = context.obj
         with failures.reported():
+            if takes_filters:
+                arguments["filters"] = options.filters(**{n: arguments.pop(n) for n in filters})
             if inspect.iscoroutinefunction(function):
                 import asyncio
 
@@ -86,7 +90,7 @@ def adapted(function: Callable[..., Any]) -> Callable[..., None]:
     named = inspect.Parameter.KEYWORD_ONLY
     parameters = [
         inspect.Parameter(_CONTEXT, named, annotation=typer.Context),
-        *(parameter.replace(kind=named) for parameter in own.values()),
+        *(parameter.replace(kind=named) for parameter in (*own.values(), *filters.values())),
         *(inspect.Parameter(n, named, default=None, annotation=_option(n)) for n in shared),
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

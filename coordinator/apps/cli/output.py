@@ -15,15 +15,18 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 __all__ = [
+    "bar",
     "confirm",
     "console",
     "count",
     "document",
     "error",
+    "interruptible",
     "json",
     "json_text",
     "line",
     "note",
+    "pairs",
     "prepare_streams",
     "progress",
     "safe",
@@ -93,8 +96,15 @@ def json_text(value: object, indent: int = 0) -> str:
 
     data = msgspec.json.encode(value, enc_hook=_plain)
     text = (msgspec.json.format(data, indent=indent) if indent else data).decode()
-    unicode = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    return (_STEERING if unicode else _NOT_ASCII).sub(lambda match: dumps(match[0])[1:-1], text)
+    return (_STEERING if _unicode() else _NOT_ASCII).sub(lambda match: dumps(match[0])[1:-1], text)
+
+
+def _unicode() -> bool:
+    return (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+
+
+def bar(share: float, width: int) -> str:
+    return ("■" if _unicode() else "#") * max(1, round(share * width))
 
 
 def _plain(value: object) -> Any:
@@ -125,6 +135,22 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     console().print(grid)
 
 
+def pairs(facts: Iterable[tuple[str, object]]) -> None:
+    """Labels and their values, one to a line."""
+    listed = [(label, _cell(value)) for label, value in facts]
+    width = max((len(label) for label, _ in listed), default=0)
+    if not sys.stdout.isatty():
+        for label, value in listed:
+            print(f"{label:<{width}}  {value}")
+        return
+    from rich.table import Column, Table
+
+    grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for row in listed:
+        grid.add_row(*row)
+    console().print(grid)
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
@@ -143,14 +169,14 @@ def confirm(question: str, *, yes: bool) -> None:
 
     if sys.stdin is None or not sys.stdin.isatty():
         raise InvalidInput(f"{question} There is no terminal to ask on: pass --yes to go ahead.")
-    with _interruptible():
+    with interruptible():
         agreed = typer.confirm(line(question), err=True)
     if not agreed:
         raise ContinuumError("Nothing was changed.")
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """asyncio answers Ctrl-C by cancelling a task, which a blocked read would never notice."""
     import signal
 

@@ -1,0 +1,144 @@
+"""Options that several commands take, and the values that people type into them."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import typer
+
+Filters = dict[str, Any]
+
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([smhdw]?)", re.IGNORECASE)
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def choices(enum: str) -> Callable[[str], list[str]]:
+    """Shell completion from one of the engine's enums, which `--help` need not import."""
+
+    def complete(incomplete: str) -> list[str]:
+        import continuum
+
+        return [each.value for each in getattr(continuum, enum) if each.startswith(incomplete)]
+
+    return complete
+
+
+def seconds(text: str, option: str) -> float:
+    if (match := _DURATION.fullmatch(text.strip())) is None:
+        raise _refusal(f"{option} must be a duration such as 90s, 10m, 2h, 7d or 1w.")
+    return float(match[1]) * _SECONDS[match[2].lower()]
+
+
+def moment(text: str | None, option: str) -> datetime | None:
+    """An ISO 8601 time, local unless it names a zone, or a duration before now."""
+    if text is None:
+        return None
+    try:
+        if (match := _DURATION.fullmatch(text.strip())) and match[2]:
+            return datetime.fromtimestamp(time.time() - seconds(text, option), UTC)
+        when = datetime.fromisoformat(text.strip())
+        return when if when.tzinfo else when.astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise _refusal(
+            f"{option} must be a time such as 2026-03-01 or 2026-03-01T09:30Z, or an age like 2h."
+        ) from None
+
+
+def json_object(text: str | None, option: str) -> dict[str, Any] | None:
+    if text is None:
+        return None
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(f"{option} is not JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise _refusal(f'{option} must be a JSON object, as in {{"n": 10}}.')
+    return value
+
+
+def _refusal(message: str) -> Exception:
+    from continuum import InvalidInput
+
+    return InvalidInput(message)
+
+
+def _filter(*names: str, metavar: str, help: str, enum: str | None = None) -> Any:
+    return typer.Option(
+        *names,
+        metavar=metavar,
+        help=help,
+        show_default=False,
+        autocompletion=choices(enum) if enum else None,
+        rich_help_panel="Filters",
+    )
+
+
+Key = Annotated[str, typer.Argument(metavar="KEY", help="The entry's key.", show_default=False)]
+Owner = Annotated[
+    str | None,
+    typer.Option(
+        "--scope",
+        metavar="SCOPE",
+        help="session, persistent or shared. Default: the first that has the key.",
+        autocompletion=choices("Scope"),
+        show_default=False,
+    ),
+]
+NoTouch = Annotated[bool, typer.Option("--no-touch", help="Do not count this as a read.")]
+AllProfiles = Annotated[
+    bool, typer.Option("--all-profiles", help="Include other profiles' and sessions' entries.")
+]
+
+_Many = list[str] | None
+_SCOPE = _filter("--scope", metavar="SCOPE", help="session, persistent or shared.", enum="Scope")
+_KIND = _filter("--kind", "--type", metavar="KIND", help="Such as decision.", enum="Kind")
+_TIER = _filter("--tier", metavar="TIER", help="medium, slow, glacial or mound.", enum="Tier")
+_HEAT = _filter("--heat", metavar="HEAT", help="hot, warm, cold or forgotten.", enum="Heat")
+_TAG = _filter("--tag", metavar="TAG", help="Has this tag. Repeat it to need several.")
+_PREFIX = _filter("--prefix", metavar="TEXT", help="The key starts with this.")
+_AUTHOR = _filter("--author", metavar="NAME", help="Has this author.")
+_SINCE = _filter("--since", metavar="TIME", help="From a time, or an age such as 2h.")
+_UNTIL = _filter("--until", metavar="TIME", help="Before a time, or an age.")
+_WHERE = _filter("--where", metavar="JSON", help='Tests on metadata: {"n": {"$gte": 10}}.')
+
+
+def filters(
+    scope: Annotated[_Many, _SCOPE] = None,
+    kind: Annotated[_Many, _KIND] = None,
+    tier: Annotated[_Many, _TIER] = None,
+    heat: Annotated[_Many, _HEAT] = None,
+    tag: Annotated[_Many, _TAG] = None,
+    prefix: Annotated[str | None, _PREFIX] = None,
+    author: Annotated[str | None, _AUTHOR] = None,
+    since: Annotated[str | None, _SINCE] = None,
+    until: Annotated[str | None, _UNTIL] = None,
+    where: Annotated[str | None, _WHERE] = None,
+) -> Filters:
+    """The filters that were typed, as keywords of `entries` and `search`."""
+    typed = {
+        "scopes": _members("--scope", scope, "Scope"),
+        "kinds": _members("--kind", kind, "Kind"),
+        "tiers": _members("--tier", tier, "Tier"),
+        "heat": _members("--heat", heat, "Heat"),
+        "tags": tag or None,
+        "prefix": prefix,
+        "author": author,
+        "since": moment(since, "--since"),
+        "until": moment(until, "--until"),
+        "where": json_object(where, "--where"),
+    }
+    return {name: value for name, value in typed.items() if value is not None}
+
+
+def _members(option: str, values: _Many, enum: str) -> list[str] | None:
+    """`--kind a --kind b` and `--kind a,b` mean the same."""
+    if not values:
+        return None
+    import continuum
+    from continuum import checks
+
+    parts = (part.strip().lower() for value in values for part in value.split(","))
+    return [checks.member(option, part, getattr(continuum, enum)) for part in parts]
