@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from cachetools import LRUCache
 
 from continuum import log
-from continuum.errors import EmbedderMismatch, TierUnavailable
+from continuum.errors import EmbedderMismatch, InvalidInput, MissingExtra, TierUnavailable
 from continuum.record import Record, Todo, digest
 from continuum.search import embedders, stored
 from continuum.search.embedders import EmbedderChoice
@@ -42,6 +42,7 @@ class Embedding:
         self.pending: set[str] = set()  # namespaces that this process has written to
         self._automatic = False
         self._ready = False
+        self._measure_at = 0.0
         self._stopping = False
         self._making = asyncio.Lock()
         self._cache: LRUCache[_Text, bytes] = LRUCache(_CACHED)
@@ -63,7 +64,8 @@ class Embedding:
             await self._claim(self.model)
 
     def load(self, choice: EmbedderChoice) -> Model:
-        return Model(embedders.resolve(choice), self._settings.embed_timeout)
+        timeout = self._settings.embed_timeout
+        return Model(embedders.resolve(choice), timeout, owned=isinstance(choice, str))
 
     def use(self, model: Model | None) -> None:
         self.close()
@@ -73,27 +75,29 @@ class Embedding:
 
     def _use_recorded(self, recorded: str | None) -> None:
         name = embedders.DEFAULT if recorded is None else json.loads(recorded)[0]
-        embedder = embedders.built_in(name)
-        self.use(None if embedder is None else self.load(embedder))
-        if embedder is None:
+        try:
+            self.use(self.load(name))
+        except (InvalidInput, MissingExtra):  # the user's own, or one that this machine lacks
+            self.use(None)
             log.warning("searching by keyword: pass the store's embedder to open()", embedder=name)
 
     async def _claim(self, model: Model) -> None:
-        if (recorded := await self._recorded()) is None:
+        if (recorded := await self._recorded()) is None and model.dimensions:
             await self._shared.sql.driver.execute("add_meta", "embedder", model.identity)
             recorded = await self._recorded()
-        if recorded is not None and recorded != model.identity:
+        if recorded is not None and not model.made(recorded):
             name, dimensions = json.loads(recorded)
+            size = f" ({model.dimensions})" if model.dimensions else ""
             raise EmbedderMismatch(
                 f"This store's vectors are from {name!r} ({dimensions} dimensions), not "
-                f"{model.name!r} ({model.dimensions}): open it with that embedder, or change it "
+                f"{model.name!r}{size}: open it with that embedder, or change it "
                 "with `continuum reindex --embedder NAME` or memory.reindex(embedder)."
             )
 
     async def follow(self) -> None:
         """Notice that another process has changed the store's embedder."""
         recorded = await self._recorded()
-        if self.model is None or recorded in (None, self.model.identity):
+        if self.model is None or recorded is None or self.model.made(recorded):
             return
         if self._automatic:
             self._use_recorded(recorded)
@@ -116,35 +120,56 @@ class Embedding:
         if model is not None and not self._ready:
             try:
                 await model.fetch()
-                await self._claim(model)
-                self._ready = model is self.model
+                if await self._measure(model):
+                    await self._claim(model)
+                    self._ready = self._ready or model is self.model
             except (EmbedderFault, EmbedderMismatch) as error:
-                self._give_up(error.__cause__ or error)
+                if model is self.model:
+                    self._give_up(error.__cause__ or error)
         return self.model if self._ready else None
 
-    async def _embed(self, model: Model, texts: Sequence[str]) -> "Matrix | None":
-        try:
-            matrix = await model.embed(texts)
-        except EmbedderFault as fault:
-            self._counters["embedder_failures"] += 1
+    async def _measure(self, model: Model) -> bool:
+        """A server that is down at first use is not given up, but asked again after a pause."""
+        if not model.dimensions and self._measure_at <= time.monotonic():
+            try:
+                await model.measure()
+            except EmbedderFault as fault:
+                self._measure_at = time.monotonic() + self._settings.retry_interval
+                self._note(model, fault)
+        return bool(model.dimensions)
+
+    def _note(self, model: Model, fault: EmbedderFault) -> None:
+        self._counters["embedder_failures"] += 1
+        if model is self.model:
             if not self.failing:
                 log.warning("the embedder failed; keywords still work", fault.__cause__)
             self.failing = True
+
+    async def _embed(
+        self, model: Model, texts: Sequence[str], *, queries: bool = False
+    ) -> "Matrix | None":
+        try:
+            matrix = await model.embed(texts, queries=queries)
+        except EmbedderFault as fault:
+            self._note(model, fault)
             return None
         self.failing = bool(self._failed)
         return matrix
 
     async def query(self, text: str) -> "Matrix | None":
         model = await self.ready()
-        matrix = None if model is None else await self._embed(model, [text])
+        matrix = None if model is None else await self._embed(model, [text], queries=True)
         return None if matrix is None or model is not self.model else matrix[0]
 
     async def vectors(
-        self, records: Sequence[Record], *, make: bool = True
+        self, records: Sequence[Record], *, make: bool = True, only: Model | None = None
     ) -> "list[Matrix | None]":
-        """Vectors for records of one namespace. Without `make`, only those that exist."""
+        """Vectors for records of one namespace. Without `make`, only those that exist.
+
+        With `only`, there are none once a reindex has replaced that model.
+        """
         model = await self.ready()
-        if model is None or not records:
+        if model is None or not records or only not in (None, model):
             return [None] * len(records)
         if not make:
             blobs = await self._find(model, records)
@@ -158,7 +183,8 @@ class Embedding:
     async def _find(self, model: Model, records: Sequence[Record]) -> dict[str, bytes]:
         namespace, found, unknown = records[0].namespace, {}, []
         for record in records:
-            blob = self._cache.get((namespace, name := digest(record.text)))
+            name = digest(record.text)
+            blob = self._cache.get((namespace, name)) if model is self.model else None
             if blob is None:
                 unknown.append(record)
             else:
@@ -180,8 +206,9 @@ class Embedding:
             if (name := digest(record.text)) in found
             and (name in made or record.state.todo & Todo.EMBED.value)
         ]
-        with suppress(TierUnavailable):  # they stay flagged, and are saved by a later pass
-            await stored.save(self._shared, model, unsaved, live=True)
+        if model is self.model:
+            with suppress(TierUnavailable):  # they stay flagged, and are saved by a later pass
+                await stored.save(self._shared, model, unsaved, live=True)
         return found
 
     def _due(self, namespace: str, name: str) -> bool:
@@ -199,6 +226,8 @@ class Embedding:
                     failures = 0
                     continue
                 failures += 1
+                if model is not self.model:  # a reindex must not pause the model in use
+                    continue
                 tries = self._failed.get((namespace, name), (0, 0.0))[0]
                 pause = min(
                     _LONGEST_PAUSE, self._settings.retry_interval * (2 ** min(tries, 20) - 1)
@@ -241,6 +270,8 @@ class Embedding:
                 for namespace in list(namespaces):
                     if self._stopping or not await self.embed_waiting(namespace):
                         namespaces.discard(namespace)
+                        if self.failing and self.model is not None and not self._ready:
+                            self.pending.add(namespace)
                     await asyncio.sleep(0)
         finally:
             self.pending |= namespaces | {namespace for namespace, _ in self._failed}

@@ -18,6 +18,19 @@ if TYPE_CHECKING:
 _CHUNK = 900  # characters: about what a small sentence model reads
 _OVERLAP = 100
 _MOST_CHUNKS = 64
+_UNRELATED = (
+    "The invoice for March is still unpaid.",
+    "Glaciers carve deep valleys over thousands of years.",
+    "She plays the cello on Sunday evenings.",
+    "Restart the router if the light turns orange.",
+    "Add two eggs and whisk until smooth.",
+    "The goalkeeper was sent off before half time.",
+    "Parliament votes on the treaty next week.",
+    "My knee hurts when I climb stairs.",
+)
+# How far the floor lies from a model's usual cosine of unrelated texts towards 1. It puts
+# MiniLM's at about 0.3.
+_FLOOR_SHARE = 0.28
 
 
 class EmbedderFault(Exception):
@@ -50,8 +63,9 @@ def _in_daemon_thread(work: Callable[[], None]) -> Future[None]:
 
 
 class Model:
-    def __init__(self, embedder: Embedder, timeout: float) -> None:
+    def __init__(self, embedder: Embedder, timeout: float, *, owned: bool = False) -> None:
         self.embedder = embedder
+        self._owned = owned
         self.name = embedder.name
         self.dimensions = int(embedder.dimensions)
         self.floor: float | None = getattr(embedder, "floor", None)
@@ -64,6 +78,22 @@ class Model:
     def identity(self) -> str:
         """What the store records, and files its vectors under."""
         return json.dumps([self.name, self.dimensions])
+
+    def made(self, recorded: str) -> bool:
+        """Whether the vectors filed under an identity are this model's, as far as is known."""
+        name, dimensions = json.loads(recorded)
+        return name == self.name and self.dimensions in (0, dimensions)
+
+    async def measure(self) -> None:
+        """Learn the dimensions and the floor of a model that does not state them."""
+        if self.dimensions:
+            return
+        matrix = await self.embed(_UNRELATED)
+        pairs = len(matrix) * (len(matrix) - 1)
+        usual = (float((matrix @ matrix.T).sum()) - len(matrix)) / pairs
+        self.dimensions = matrix.shape[1]
+        if self.floor is None:
+            self.floor = usual + _FLOOR_SHARE * (1 - usual)
 
     async def fetch(self) -> None:
         """Get the model's files, if it has any."""
@@ -81,11 +111,13 @@ class Model:
         if error is not None:
             raise EmbedderFault from error
 
-    async def embed(self, texts: Sequence[str]) -> "Matrix":
+    async def embed(self, texts: Sequence[str], *, queries: bool = False) -> "Matrix":
         """Unit vectors, one row a text."""
         import numpy as np
 
         embed = self.embedder.embed
+        if queries:
+            embed = getattr(self.embedder, "embed_queries", embed)
         try:
             async with asyncio.timeout(self._timeout):
                 if inspect.iscoroutinefunction(embed):
@@ -96,7 +128,8 @@ class Model:
             matrix = np.asarray(made, np.float32)
         except Exception as error:  # the embedder is the user's code, and may raise anything
             raise EmbedderFault from error
-        if matrix.shape != (len(texts), self.dimensions) or not np.isfinite(matrix).all():
+        width = self.dimensions or max(1, matrix.size // len(texts))
+        if matrix.shape != (len(texts), width) or not np.isfinite(matrix).all():
             raise EmbedderFault from ValueError()
         lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
         unit: Matrix = matrix / np.maximum(lengths, np.float32(1e-12))
@@ -104,3 +137,5 @@ class Model:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+        if self._owned and (close := getattr(self.embedder, "close", None)) is not None:
+            close()

@@ -2,43 +2,69 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from continuum.errors import InvalidInput
+from continuum.search.onnx_files import Files, Source
+
 _MINILM = "Xenova/all-MiniLM-L6-v2"
-_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
-_MOST_TOKENS = 256
+_MINILM_GRAPH = "onnx/model_quantized.onnx"
+_MINILM_TOKENS = 256
+_MOST_TOKENS = 512
+
+
+def _pooled(states: Any, config: Mapping[str, Any]) -> Any:
+    """One text's vector from those of its tokens, in the way that the model was trained."""
+    if states.ndim == 1:
+        return states
+    mode = config.get("pooling_mode")
+    if mode == "cls" or config.get("pooling_mode_cls_token"):
+        return states[0]
+    if mode == "lasttoken" or config.get("pooling_mode_lasttoken"):
+        return states[-1]
+    if mode == "max" or config.get("pooling_mode_max_tokens"):
+        return states.max(axis=0)
+    return states.mean(axis=0)
 
 
 class OnnxEmbedder:
-    def __init__(self, name: str, source: str, dimensions: int, floor: float) -> None:
+    def __init__(
+        self, name: str, source: Source, dimensions: int = 0, floor: float | None = None
+    ) -> None:
         self.name = name
         self.dimensions = dimensions
         self.floor = floor  # the cosine below which two texts are unrelated
         self._source = source
-        self._paths: list[str] = []
+        self._files: Files | None = None
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
 
     @classmethod
     def minilm(cls) -> Self:
-        return cls("minilm", os.environ.get("CONTINUUM_MINILM_PATH") or _MINILM, 384, 0.3)
+        folder = os.environ.get("CONTINUUM_MINILM_PATH")
+        return cls("minilm", Source(Path(folder) if folder else _MINILM, _MINILM_GRAPH), 384, 0.3)
 
-    def fetch(self) -> None:
+    @classmethod
+    def named(cls, text: str) -> Self:
+        source = Source.parse(text)
+        embedder = cls(f"onnx:{source}", source)
+        if isinstance(source.place, Path):
+            try:
+                embedder.fetch()
+            except (OSError, ValueError) as error:
+                raise InvalidInput(f"embedder is not an ONNX sentence model: {error}") from None
+        return embedder
+
+    def fetch(self) -> Files:
         """Find the model's files, downloading them once if need be."""
-        if self._paths:
-            return
-        if self._source != _MINILM:
-            self._paths = [str(Path(self._source, name).resolve(strict=True)) for name in _FILES]
-            return
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        cached = [try_to_load_from_cache(self._source, name) for name in _FILES]
-        self._paths = [
-            path if isinstance(path, str) else hf_hub_download(self._source, name)
-            for name, path in zip(_FILES, cached, strict=True)
-        ]
+        if self._files is None and self.name == "minilm":
+            files = self._source.files(configured=False)
+            self._files = files._replace(config={"max_seq_length": _MINILM_TOKENS})
+        elif self._files is None:
+            self._files = self._source.files()
+        return self._files
 
     def _load(self) -> tuple[Any, Any]:
         with self._loading:
@@ -46,35 +72,45 @@ class OnnxEmbedder:
                 import onnxruntime
                 from tokenizers import Tokenizer
 
-                self.fetch()
+                files = self.fetch()
                 onnxruntime.disable_telemetry_events()
                 options = onnxruntime.SessionOptions()
                 options.log_severity_level = 3
                 options.intra_op_num_threads = min(4, os.cpu_count() or 1)
                 options.add_session_config_entry("session.intra_op.allow_spinning", "0")
                 session = onnxruntime.InferenceSession(
-                    self._paths[0], options, providers=["CPUExecutionProvider"]
+                    files.graph, options, providers=["CPUExecutionProvider"]
                 )
-                self._loaded = session, Tokenizer.from_file(self._paths[1]).compile()
+                self._loaded = session, Tokenizer.from_file(files.tokenizer).compile()
             return self._loaded
 
     def embed(self, texts: Sequence[str]) -> Any:
+        return self._run(texts, "document", "passage")
+
+    def embed_queries(self, texts: Sequence[str]) -> Any:
+        return self._run(texts, "query")
+
+    def _run(self, texts: Sequence[str], *prompts: str) -> Any:
         import numpy as np
         from tokenizers import Truncation
 
-        session, tokenizer = self._load()
-        inputs = {each.name for each in session.get_inputs()}
-        truncation = Truncation(max_length=_MOST_TOKENS)
+        (session, tokenizer), config = self._load(), self.fetch().config
+        prompt = next(filter(None, map((config.get("prompts") or {}).get, prompts)), "")
+        longest = config.get("max_seq_length") or config.get("model_max_length") or _MOST_TOKENS
+        truncation = Truncation(max_length=int(min(longest, _MOST_TOKENS)))
+        inputs = {i.name: np.int32 if "int32" in i.type else np.int64 for i in session.get_inputs()}
+        outputs = [each.name for each in session.get_outputs()]
+        output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         rows = []
         # One text a run: a quantised model scales by the batch, so a batch would change vectors.
         for text in texts:
-            tokens = tokenizer.encode(text, padding=None, truncation=truncation).ids
-            ids = np.array([tokens], np.int64)
+            ids = tokenizer.encode(prompt + text, padding=None, truncation=truncation).ids
             feed = {
                 "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
+                "attention_mask": [1] * len(ids),
+                "token_type_ids": [0] * len(ids),
+                "position_ids": range(len(ids)),
             }
-            states = session.run(None, {name: feed[name] for name in inputs})[0]
-            rows.append(states[0].mean(axis=0))
+            given = {name: np.array([feed[name]], kind) for name, kind in inputs.items()}
+            rows.append(_pooled(session.run([output], given)[0][0], config))
         return np.stack(rows)

@@ -1,8 +1,12 @@
 """The vectors of one index segment, behind a protocol that another engine can implement."""
 
+from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
+
+from continuum.errors import InvalidInput
 
 Floats = np.ndarray[Any, np.dtype[np.float32]]
 
@@ -23,6 +27,27 @@ class VectorIndex(Protocol):
         """The best cosine of each row below `rows`; 0 for those it lacks or finds too far."""
 
     def close(self) -> None: ...
+
+
+def factory(choice: str) -> Callable[[int], VectorIndex]:
+    """What makes an empty index of some dimensions, by the name that the settings give."""
+    family, _, url = choice.partition(":")
+    if choice == "exact":
+        return ExactIndex
+    if family == "qdrant":
+        from continuum.search.qdrant import Qdrant
+
+        return Qdrant(url or None).index
+    try:
+        found: Callable[[int], VectorIndex] | None = resolve_name(choice) if url else None
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InvalidInput(f"The setting vector_index cannot be imported: {error}") from error
+    if not callable(found):
+        raise InvalidInput(
+            "The setting vector_index must be 'exact', 'qdrant', 'qdrant:<url>', or "
+            "'module:attribute' of a class or function that makes an index."
+        )
+    return found
 
 
 class _Growing:

@@ -1,0 +1,90 @@
+"""The `tfidf` and `onnx:` embedders."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from continuum import ContinuumMemory, InvalidInput
+from continuum.search.embedders import resolve
+from continuum.search.model import Model
+from tests.helpers import found
+
+HUB_NAME = "onnx:Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
+NOTES = {"db": "We chose Postgres for authentication", "pet": "The dog sleeps in the kitchen"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = resolve("minilm").fetch()
+    (root := tmp_path / "model").mkdir()
+    (root / "model.onnx").symlink_to(files.graph)
+    (root / "tokenizer.json").symlink_to(files.tokenizer)
+    return root
+
+
+async def searched(path, embedder, *queries):
+    async with ContinuumMemory.open(path, embedder=embedder) as memory:
+        for key, text in NOTES.items():
+            await memory.remember(text, key=key)
+        return [await found(memory, query) for query in queries]
+
+
+async def test_tfidf_finds_a_misspelt_word_and_nothing_unrelated(tmp_path):
+    for embedder in ("tfidf", "auto"):
+        results = await searched(tmp_path / "m.db", embedder, "authentcation", "violin lessons")
+        assert results == [["db"], []]
+    assert await searched(":memory:", None, "authentcation") == [[]]
+
+
+def test_the_tfidf_recipe_is_the_one_that_stores_hold():
+    (vector,) = resolve("tfidf").embed(["The cat, the CAT and 北京"])
+    assert (np.count_nonzero(vector), round(float(vector @ np.arange(1024)))) == (47, 888)
+
+
+async def test_a_model_loads_from_the_hub_or_a_folder_and_is_remembered(tmp_path, folder):
+    for number, name in enumerate((HUB_NAME, f"onnx:{folder}", f"onnx:{folder}/model.onnx")):
+        for embedder in (name, "auto"):
+            results = await searched(
+                tmp_path / f"{number}.db", embedder, "puppy naps", "tax return"
+            )
+            assert results == [["pet"], []]
+
+
+async def test_dimensions_and_floor_are_measured(folder):
+    model = Model(resolve(f"onnx:{folder}"), 60)
+    await model.measure()
+    model.close()
+    assert (model.dimensions, model.floor) == (384, pytest.approx(0.3, abs=0.04))
+
+
+def test_a_model_s_own_pooling_prompts_and_length_are_used(folder):
+    def configured(name, config):
+        Path(folder, name).parent.mkdir(exist_ok=True)
+        Path(folder, name).write_text(json.dumps(config))
+        return resolve(f"onnx:{folder}")
+
+    plain = resolve(f"onnx:{folder}").embed(["q: a dog", "p: a dog", "p: a"])
+    prompts = {"prompts": {"query": "q: ", "passage": "p: "}}
+    prompted = configured("config_sentence_transformers.json", prompts)
+    assert np.array_equal(prompted.embed_queries(["a dog"])[0], plain[0])
+    assert np.array_equal(prompted.embed(["a dog"])[0], plain[1])
+    short = configured("sentence_bert_config.json", {"max_seq_length": 5})
+    assert np.array_equal(short.embed(["a dog"])[0], plain[2])
+    first = configured("1_Pooling/config.json", {"pooling_mode_cls_token": True})
+    highest = configured("1_Pooling/config.json", {"pooling_mode": "max"})
+    assert not np.allclose(first.embed(["a"])[0], plain[2])
+    assert (highest.embed(["a"])[0] >= np.maximum(first.embed(["a"])[0], plain[2])).all()
+
+
+async def test_a_wrong_name_or_folder_is_refused_with_the_cause(tmp_path):
+    causes = {
+        "word2vec": "'tfidf'",
+        "openai:": "'openai:<model>'",
+        f"onnx:{tmp_path}/absent": "neither a folder",
+        f"onnx:{tmp_path}": "lacks onnx/model.onnx",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(InvalidInput, match=cause):
+            await ContinuumMemory.open(":memory:", embedder=name)
