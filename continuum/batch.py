@@ -7,6 +7,7 @@ import msgspec
 
 from continuum.ageing import Reading
 from continuum.entry import DURABLE, Scope
+from continuum.graph_batch import GraphOperation
 from continuum.record import Owner, Record, digest
 
 
@@ -64,7 +65,8 @@ class Reclaim(msgspec.Struct, frozen=True):
     evict: bool = False
 
 
-Operation = Put | Delete | Move | Touch | Reclaim
+EntryOperation = Put | Delete | Move | Touch | Reclaim
+Operation = EntryOperation | GraphOperation
 
 
 class Batch(msgspec.Struct, frozen=True):
@@ -120,4 +122,5 @@ def lifts(move: Move) -> bool:
 def target(operation: Operation) -> tuple[Owner, str]:
     if isinstance(operation, Delete):
         return operation.owner, operation.key
+    assert not isinstance(operation, GraphOperation)
     return operation.record.owner, operation.record.key

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from continuum import checks, overview, writes
 from continuum.batch import Erasure
@@ -21,6 +21,9 @@ from continuum.search.query import Query
 from continuum.settings import Settings
 from continuum.storage import Storage
 from continuum.writes import Default, Details, PutArguments, Ttl
+
+if TYPE_CHECKING:
+    from continuum.graph import Graph
 
 _LISTED = (Heat.HOT, Heat.WARM, Heat.COLD)
 
@@ -118,6 +121,14 @@ class ContinuumMemory:
     @property
     def settings(self) -> Settings:
         return self._runtime.settings
+
+    @property
+    def graph(self) -> "Graph":
+        """The namespace's graph of code, commits, plans and tasks, as this view sees it."""
+        from continuum.graph import Graph
+        from continuum.graph_host import StorageHost
+
+        return Graph(StorageHost(self._storage), self._viewpoint)
 
     async def put(
         self,

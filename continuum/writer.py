@@ -9,6 +9,7 @@ from continuum import checks, stamps, writes
 from continuum.batch import Batch, Delete, Move, Operation, Put, lifts, target
 from continuum.entry import Entry, Scope, Tier
 from continuum.errors import Conflict, InvalidInput, NotFound, TierUnavailable
+from continuum.graph_batch import GraphOperation
 from continuum.record import Owner, Record, Viewpoint
 from continuum.scores import snapshot
 from continuum.stores.fast import Held, Ref
@@ -102,6 +103,7 @@ class Writer:
         names = {
             (namespace, each.record.key if isinstance(each, Put | Move) else each.key)
             for each in intents
+            if not isinstance(each, GraphOperation)
         }
         await self._locks.acquire(names)
         try:
@@ -137,8 +139,9 @@ class Writer:
         """The owners whose entries decide what the write does."""
         if isinstance(intent, Update | Removal):
             return viewpoint.owners_of(intent.scope)
-        checked = isinstance(intent, Put) and intent.expect is not None
-        return (intent.record.owner,) if checked else ()
+        if isinstance(intent, Put) and intent.expect is not None:
+            return (intent.record.owner,)
+        return ()
 
     async def _resolve(
         self, viewpoint: Viewpoint, intents: Sequence[Write]
@@ -147,10 +150,11 @@ class Writer:
         refs = {
             (owner, each.record.key if isinstance(each, Put | Move) else each.key): None
             for each in intents
+            if not isinstance(each, GraphOperation)
             for owner in self._owners(viewpoint, each)
         }
         if not refs:
-            return [[intent] for intent in intents if isinstance(intent, Put | Move)]
+            return [[each] for each in intents if not isinstance(each, Update | Removal)]
         found, degraded = await self._tiers.stacks(viewpoint.namespace, list(refs))
         stacks = dict(zip(refs, found, strict=True))
         groups, changed = [], set[Ref]()
@@ -171,7 +175,7 @@ class Writer:
     ) -> list[Operation]:
         if isinstance(intent, Put) and intent.expect is not None:
             _require(intent.record.key, stacks[target(intent)], intent.expect)
-        if isinstance(intent, Put | Move):
+        if not isinstance(intent, Update | Removal):
             return [intent]
         owners = viewpoint.owners_of(intent.scope)
         stack = chosen([stacks[owner, intent.key] for owner in owners])
@@ -212,6 +216,8 @@ class Writer:
     ) -> Written:
         now, private = self._tiers.clock(), {}
         for operation in operations:
+            if isinstance(operation, GraphOperation):
+                continue
             owner, key = ref = target(operation)
             if self._is_private(owner) and isinstance(operation, Put):
                 self._tiers.private_session = None
@@ -240,6 +246,8 @@ class Writer:
     def _clear(self, operation: Operation, landed: Iterator[Record | None]) -> Record | None:
         """Remove the fast draft that a shared write has replaced, and give that write's result."""
         result = next(landed)
+        if isinstance(operation, GraphOperation):
+            return result
         owner, key = ref = target(operation)
         if isinstance(operation, Move):
             if result is not None and lifts(operation):
@@ -270,7 +278,8 @@ class Writer:
         return moved(self._tiers.fast_record(held), move, now, self._tiers.settings)
 
     async def _drop_superseded(self, namespace: str, operations: list[Operation]) -> None:
-        refs = [ref for ref in map(target, operations) if ref in self._fast.held]
+        keyed = (each for each in operations if not isinstance(each, GraphOperation))
+        refs = [ref for ref in map(target, keyed) if ref in self._fast.held]
         if refs:
             ids = [owner.entry_id(key) for owner, key in refs]
             slots, _ = await self._shared.look(namespace, ids)

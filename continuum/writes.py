@@ -15,6 +15,7 @@ from continuum.ageing import IN_USE, renewed, traced
 from continuum.batch import Move, Put
 from continuum.entry import DURABLE, RESERVED_KINDS, Heat, Kind, Scope, Tier
 from continuum.errors import InvalidInput
+from continuum.graph_batch import GraphOperation
 from continuum.record import Life, Record, State, Viewpoint, digest
 from continuum.settings import Settings
 
@@ -67,7 +68,7 @@ class Removal(msgspec.Struct, frozen=True):
     expect: int | None = None
 
 
-Write = Put | Update | Removal | Move
+Write = Put | Update | Removal | Move | GraphOperation
 
 _TIERS: dict[object, Tier] = {tier.value: tier for tier in Tier}
 _SCOPES: dict[object, Scope] = {scope.value: scope for scope in Scope}

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple
 
 from continuum import stamps
-from continuum.batch import Batch, Change, Delete, Erasure, Move, Put, target
+from continuum.batch import Batch, Change, Delete, EntryOperation, Erasure, Move, Put, target
 from continuum.entry import Scope
+from continuum.graph_batch import GraphOperation
 from continuum.record import Owner, Record, Todo, digest
 from continuum.settings import Settings
 from continuum.stores.slot import Draft, Slot, erasure_ids
-from continuum.stores.sql import rows
+from continuum.stores.sql import graph_commit, rows
 from continuum.stores.sql.plan import Plan
 from continuum.stores.sql.program import NAMESPACE_TABLES, Program, T, Writes
 
@@ -102,7 +103,13 @@ def apply_batch(
 ) -> Program[Committed]:
     """`marks` are the ids of the erasures that could cover a draft from outside SQL."""
     ids, counters, brought = [], set(), []
+    keyed: list[EntryOperation] = []
+    graph: list[GraphOperation] = []
     for operation in batch.operations:
+        if isinstance(operation, GraphOperation):
+            graph.append(operation)
+            continue
+        keyed.append(operation)
         owner, key = target(operation)
         ids.append(owner.entry_id(key))
         if not isinstance(operation, Delete):
@@ -112,8 +119,17 @@ def apply_batch(
                 brought.append(record)
     yield from commit.load([*ids, *marks, *erasure_ids(brought)], counters)
     plan = commit.plan
-    results = [plan.apply(*pair) for pair in zip(ids, batch.operations, strict=True)]
+    results = [plan.apply(*pair) for pair in zip(ids, keyed, strict=True)]
     yield from commit.unquote(whole=False)
+    if plan.unlinked:
+        yield from graph_commit.unlink(commit.namespace, plan)
+    if graph:
+        yield from commit.load(graph_commit.linked_entries(graph))
+        yield from graph_commit.apply(commit.namespace, plan, graph)
+        landed = iter(results)
+        results = [
+            None if isinstance(o, GraphOperation) else next(landed) for o in batch.operations
+        ]
     draft_bytes = commit.draft_bytes + rows.draft_growth(plan)
     return Committed(results, plan.after, plan.cycles, plan.top, draft_bytes)
 
@@ -154,6 +170,10 @@ def _erase_writer(commit: Commit[T], erasure: Erasure) -> Program[set[str]]:
     yield from commit.load(ids)
     gone = {entry_id for entry_id in ids if plan.erase(entry_id, erasure)}
     yield from commit.unquote(whole=True)
+    if plan.unlinked:
+        yield from graph_commit.unlink(namespace, plan)
+    if erasure.field != "scope":
+        yield from graph_commit.erase(plan, erasure)
     # The erasure's one stamp stands in for all of its owner's tombstones.
     yield "drop_owner_floors", (namespace, owner.id)
     for entry_id, slot in plan.after.items():

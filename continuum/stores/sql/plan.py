@@ -8,7 +8,17 @@ from msgspec.structs import replace
 
 from continuum import stamps
 from continuum.ageing import after_reads, arrival_todo, renewed, settled
-from continuum.batch import Change, Delete, Erasure, Move, Operation, Put, Reclaim, Touch, lifts
+from continuum.batch import (
+    Change,
+    Delete,
+    EntryOperation,
+    Erasure,
+    Move,
+    Put,
+    Reclaim,
+    Touch,
+    lifts,
+)
 from continuum.entry import Heat, Tier
 from continuum.errors import Conflict
 from continuum.record import Life, Owner, Record, Todo
@@ -39,13 +49,14 @@ class Plan:
         self.changes: list[Change] = []
         self.history: list[tuple[Record, float]] = []
         self.purged: set[str] = set()
+        self.unlinked: dict[str, bool] = {}  # durable entries that went; False if they expired
         self.tallies: Counter[str] = Counter()
         self._outside = outside
         self._stamper = stamper
         self._settings = settings
         self._puts = 0
 
-    def apply(self, entry_id: str, operation: Operation) -> Record | None:
+    def apply(self, entry_id: str, operation: EntryOperation) -> Record | None:
         """The record as written, moved or deleted; None if the operation changed nothing."""
         match operation:
             case Put():
@@ -159,6 +170,7 @@ class Plan:
         old = slot.durable
         if old is not None and settled(old, self.now) is None:
             self._purge(entry_id)  # past an explicit ttl, as if a sweep had come first
+            self.unlinked[entry_id] = False
         elif old is not None and not old.sources and _said(old) != _said(record):
             self.history.append((old, record.updated_at))
         elif old is not None and not old.sources:
@@ -177,6 +189,8 @@ class Plan:
         seen = self._seen(entry_id, slot, delete.expect, delete.key)
         current = first_live(seen.records, self.now)
         slot.floor = self._version(seen)
+        if slot.durable is not None:
+            self.unlinked[entry_id] = True
         slot.durable = slot.draft = None
         self._purge(entry_id)
         self._note("delete" if current else "state", entry_id, key=delete.key if current else None)
@@ -247,13 +261,14 @@ class Plan:
             self.tallies.update(crossings(held, result))
             self._note("move", entry_id, result.state.trail[-1].reason)
             return result
-        self._remove(entry_id, slot, held)
+        self._remove(entry_id, slot, held, deleted=False)
         reason = "evicted from the full medium tier" if reclaim.evict else ""
         self._note("expire", entry_id, reason, held.key)
         return held
 
-    def _remove(self, entry_id: str, slot: Slot, record: Record) -> None:
+    def _remove(self, entry_id: str, slot: Slot, record: Record, *, deleted: bool = True) -> None:
         if record.durable:
+            self.unlinked[entry_id] = deleted
             slot.durable, slot.floor = None, max(slot.floor, record.version)
         else:
             slot.draft, slot.draft_floor = None, max(slot.draft_floor, record.version)

@@ -37,6 +37,12 @@ NAMESPACE_TABLES = (
     "changes",
     "cycles",
     "tallies",
+    "nodes",
+    "edges",
+    "links",
+    "node_vectors",
+    "readings",
+    "graphs",
 )
 
 

@@ -1,0 +1,25 @@
+"""A typed graph of code, commits, plans and tasks: `memory.graph`, and what its calls return."""
+
+from continuum.graph.face import Graph
+from continuum.graph.values import (
+    Edge,
+    Edit,
+    GraphStats,
+    Match,
+    Node,
+    PastPlan,
+    Reached,
+    Subgraph,
+)
+
+__all__ = [
+    "Edge",
+    "Edit",
+    "Graph",
+    "GraphStats",
+    "Match",
+    "Node",
+    "PastPlan",
+    "Reached",
+    "Subgraph",
+]

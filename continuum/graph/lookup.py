@@ -1,0 +1,110 @@
+"""Finding nodes: the one that a caller names, and those that match some words."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from continuum import checks
+from continuum.errors import InvalidInput, NotFound
+from continuum.graph.edits import KEY_CHARACTERS, NAME_ENDS
+from continuum.graph.reader import INDEXED, Reader
+from continuum.graph.values import Match, Node
+from continuum.graph_batch import NodeRecord
+
+_HASH = re.compile(r"[0-9a-f]{7,64}")
+_LABELLED = re.compile(r"([A-Z]\w*):(?!:)(.+)", re.DOTALL)
+_BOUNDARY = re.compile(r"::|[./]")
+_ORDINAL = re.compile(r"#\d+$")
+_QUERY_TERMS = 64
+_OUTSIDE_NAME = 0.4  # the weight of a word that is only in a node's path or description
+_LISTED = 8
+
+
+def _closeness(record: NodeRecord, text: str) -> int:
+    """How well a text names a node; 0 if it does not."""
+    if text in (record.id, record.key):
+        return 3
+    if text == record.key.partition("/")[2]:  # the key without its repository
+        return 2
+    tail = record.key.endswith(text) and record.key[: -len(text)].endswith((".", "/", "::"))
+    short = record.label == "Commit" and _HASH.fullmatch(text) and record.key.startswith(text)
+    return int(bool(text == record.name or tail or short))
+
+
+async def _named(reader: Reader, text: str, labels: Collection[str] | None) -> list[NodeRecord]:
+    last = _ORDINAL.sub("", _BOUNDARY.split(text)[-1])
+    start = text[:INDEXED]
+    rows = [*await reader.rows("nodes_named", [start, last[:INDEXED]], bulk=False)]
+    if _HASH.fullmatch(text):
+        rows += await reader.rows("nodes", [text], bulk=False)
+    end = start + "g" if _HASH.fullmatch(text) else start
+    rows += await reader.rows("nodes_keyed", start, end, bulk=False)
+    wanted = {row[0]: row for row in rows if labels is None or row[1] in labels}
+    records = await reader.visible(list(wanted.values()))
+    # Of equals, a node that is still there comes first, and then the profile's own.
+    ranks = [(_closeness(r, text), r.expires_at != 0, bool(r.viewer)) for r in records]
+    best = max(ranks, default=(0,))
+    return [r for r, rank in zip(records, ranks, strict=True) if best[0] and rank == best]
+
+
+async def resolve(
+    reader: Reader, node: object, labels: Collection[str] | None = None, field: str = "node"
+) -> Node:
+    """The node with this id, key, name, or end of a key. `Label:` in front narrows the choice."""
+    if isinstance(node, Node):
+        text, found = node.key, await reader.records([node.id])
+        found = [record for record in found if labels is None or record.label in labels]
+    else:
+        text = checks.name(field, node, KEY_CHARACTERS + 65)
+        found = await _named(reader, text.removeprefix("./"), labels)
+        labelled = _LABELLED.fullmatch(text)
+        if not found and labelled and (labels is None or labelled[1] in labels):
+            found = await _named(reader, labelled[2], [labelled[1]])
+    if not found:
+        what = "node" if labels is None else " or ".join(labels)
+        raise NotFound(f"The graph has no {what} called {text!r}.")
+    if len(found) > 1:
+        choices = sorted(f"{record.label}:{record.key}" for record in found)
+        more = f", and {len(found) - _LISTED} more" if len(found) > _LISTED else ""
+        raise InvalidInput(
+            f"{text!r} names {len(found)} nodes. Use one of: {', '.join(choices[:_LISTED])}{more}."
+        )
+    return reader.shown(found)[0]
+
+
+def rank(wanted: Collection[str], candidates: Sequence[tuple[str, str]]) -> list[tuple[float, str]]:
+    """Scores and ids, best first. Rare words count most, and so does matching a whole name."""
+    parts = []
+    for node, terms in candidates:
+        head, _, tail = terms.partition(f" {NAME_ENDS} ")
+        parts.append((node, set(head.split()), set(tail.split()).intersection(wanted)))
+    counts = Counter(term for _, name, rest in parts for term in name.intersection(wanted) | rest)
+    weights = {term: math.log(1 + (len(parts) + 1) / count) for term, count in counts.items()}
+    total = sum(weights.values())
+    scored = []
+    for node, name, rest in parts:
+        hits = name.intersection(wanted)
+        share = sum(weights[t] for t in hits) + _OUTSIDE_NAME * sum(weights[t] for t in rest)
+        if share:
+            scored.append((share / total * (0.5 + 0.5 * len(hits) / (len(name) or 1)), node))
+    return sorted(scored, key=lambda pair: (-round(pair[0], 9), pair[1]))
+
+
+async def find(
+    reader: Reader, text: str, labels: Collection[str] | None, limit: int
+) -> list[Match]:
+    wanted = list(dict.fromkeys(reader.host.terms(text)))[:_QUERY_TERMS]
+    listed = msgspec.json.encode(wanted).decode()
+    rows = await reader.rows("nodes_with_terms", reader.viewpoint.profile, listed)
+    ranked = rank(set(wanted), [(r[0], r[2]) for r in rows if labels is None or r[1] in labels])
+    found: list[Match] = []
+    for start in range(0, len(ranked), limit):
+        page = ranked[start : start + limit]
+        nodes = await reader.nodes(node for _, node in page)
+        found += [Match(nodes[node], round(score, 6)) for score, node in page if node in nodes]
+        if len(found) >= limit:
+            break
+    return found[:limit]

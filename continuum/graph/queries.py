@@ -1,0 +1,140 @@
+"""The calls of `memory.graph` that read. They check arguments and leave the work to others."""
+
+from collections.abc import Iterable
+
+from continuum import checks, writes
+from continuum.entry import Entry
+from continuum.errors import InvalidInput, NotFound
+from continuum.graph import lookup, plans, walks
+from continuum.graph.edits import identifier
+from continuum.graph.reader import Reader
+from continuum.graph.values import Edit, GraphStats, Match, Node, PastPlan, Reached, Subgraph
+
+Ref = Node | str
+
+
+def _limit(value: object) -> int:
+    return checks.whole("limit", value, 1, 1_000_000)
+
+
+def _depth(value: object) -> int:
+    return checks.whole("depth", value, 1, 100)
+
+
+def _names(field: str, given: Iterable[str] | None) -> list[str] | None:
+    return None if given is None else [identifier(field, x) for x in checks.several(field, given)]
+
+
+def _direction(value: object) -> str:
+    if not isinstance(value, str) or value not in walks.DIRECTIONS:
+        raise InvalidInput(f"direction must be one of: {', '.join(walks.DIRECTIONS)}.")
+    return value
+
+
+class GraphQueries:
+    """A node is given as a `Node`, or by its id, key, name, or the end of its key.
+
+    A name that fits no node raises `NotFound`, and one that fits several `InvalidInput`.
+    """
+
+    _reader: Reader
+
+    async def node(self, node: Ref) -> Node | None:
+        try:
+            return await lookup.resolve(self._reader, node)
+        except NotFound:
+            return None
+
+    async def find(
+        self, query: str, *, labels: Iterable[str] | None = None, limit: int = 20
+    ) -> list[Match]:
+        """The nodes whose name, path or description best match some words."""
+        text = checks.text("query", query, checks.QUERY_BYTES)
+        return await lookup.find(self._reader, text, _names("labels", labels), _limit(limit))
+
+    async def neighbours(
+        self,
+        node: Ref,
+        *,
+        types: Iterable[str] | None = None,
+        direction: str = "both",
+        depth: int = 1,
+        limit: int = 100,
+    ) -> Subgraph:
+        """The node itself, up to `limit` others near it, and the edges that lead to them."""
+        how = _names("types", types), _direction(direction), _depth(depth), _limit(limit)
+        return await walks.neighbours(self._reader, await lookup.resolve(self._reader, node), *how)
+
+    async def symbols(self, file: Ref) -> list[Node]:
+        """The functions and types in a file, module or type, in the order of the source."""
+        start = await lookup.resolve(self._reader, file, ("File", "Module", "Type"), "file")
+        return await walks.contents(self._reader, start)
+
+    async def callers(self, function: Ref, *, depth: int = 1, limit: int = 1000) -> list[Reached]:
+        return await self._calls(function, depth, limit, forward=False)
+
+    async def callees(self, function: Ref, *, depth: int = 1, limit: int = 1000) -> list[Reached]:
+        """Calls that could not be resolved are in the caller's `unresolved` property."""
+        return await self._calls(function, depth, limit, forward=True)
+
+    async def _calls(self, node: Ref, depth: int, limit: int, *, forward: bool) -> list[Reached]:
+        start = await lookup.resolve(self._reader, node, (*walks.SYMBOLS, "File"), "function")
+        return await walks.reach(
+            self._reader, [start.id], "CALLS", _depth(depth), _limit(limit), forward=forward
+        )
+
+    async def dependents(self, module: Ref, *, depth: int = 1, limit: int = 1000) -> list[Reached]:
+        """The modules that import a module, or the module of a file."""
+        start = await lookup.resolve(self._reader, module, ("Module", "File"), "module")
+        return await walks.dependents(self._reader, start, _depth(depth), _limit(limit))
+
+    async def history(self, node: Ref, *, limit: int = 100) -> list[Edit]:
+        """The commits and patches of a file, symbol, feature, task or plan, newest first."""
+        start = await lookup.resolve(self._reader, node)
+        return await walks.history(self._reader, start, _limit(limit))
+
+    async def paths(
+        self,
+        source: Ref,
+        target: Ref,
+        *,
+        types: Iterable[str] | None = None,
+        direction: str = "out",
+        depth: int = 6,
+        limit: int = 10,
+    ) -> list[Subgraph]:
+        """The shortest paths of at most `depth` edges, each with its nodes in order."""
+        how = _names("types", types), _direction(direction), _depth(depth), _limit(limit)
+        start = await lookup.resolve(self._reader, source, field="source")
+        end = await lookup.resolve(self._reader, target, field="target")
+        return await walks.paths(self._reader, (start, end), *how)
+
+    async def similar(self, node: Ref, *, limit: int = 10) -> list[Match]:
+        """The symbols nearest in meaning, by their names, signatures and documentation."""
+        from continuum.graph.similar import similar  # numpy is slow to import
+
+        return await similar(self._reader, await lookup.resolve(self._reader, node), _limit(limit))
+
+    async def plans(self, query: str | None = None, *, limit: int = 20) -> list[PastPlan]:
+        """This profile's plans and how they ended: the newest, or the best for a query."""
+        text = None if query is None else checks.text("query", query, checks.QUERY_BYTES)
+        return await plans.past_plans(self._reader, text, _limit(limit))
+
+    async def entries(self, node: Ref) -> list[Entry]:
+        """The entries that link to a node and that this view sees, newest first."""
+        start = await lookup.resolve(self._reader, node)
+        records = (await self._reader.linked([start.id])).get(start.id, ())
+        return [self._reader.host.entry(record) for record in records]
+
+    async def links(self, key: str, *, scope: str | None = None) -> list[Node]:
+        """The nodes that an entry links to."""
+        reader = self._reader
+        record = await reader.host.find(reader.viewpoint, checks.key(key), writes.scope_of(scope))
+        nodes = await reader.nodes(row[0] for row in await reader.rows("entry_links", record.id))
+        return sorted(nodes.values(), key=lambda node: (node.label, node.key))
+
+    async def stats(self) -> GraphStats:
+        seen = self._reader.host.now(), self._reader.viewpoint.profile
+        nodes = await self._reader.rows("count_nodes", *seen)
+        edges = await self._reader.rows("count_edges", *seen)
+        return GraphStats(*(dict(sorted((r[0], r[1]) for r in rows)) for rows in (nodes, edges)))
