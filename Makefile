@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint services services-stop bench-recall chaos soak
+.PHONY: install run test lint services services-stop bench bench-recall bench-tuning chaos soak
 
 install: .venv/installed
 
@@ -29,8 +29,8 @@ services: install
 services-stop: install
 	@$(BIN)/python -m tests.services stop
 
-bench-recall: install
-	$(BIN)/python -m tests.benchmarks.recall "$(DATA)" $(ARGS)
+bench-recall bench-tuning: bench-%: install
+	$(BIN)/python -m tests.benchmarks.$* "$(DATA)" $(ARGS)
 
 bench-%: install
 	$(BIN)/python -m tests.benchmarks.$* $(ARGS)

@@ -65,6 +65,12 @@ class Filters(msgspec.Struct, frozen=True):
                 values[field] = _PARSERS[field](field, value)
         return cls(**values)
 
+    def admits(self, kind: Kind, tier: Tier) -> bool:
+        """False only if no entry of this kind on this tier can match."""
+        return (self.kinds is None or kind in self.kinds) and (
+            self.tiers is None or tier in self.tiers
+        )
+
     def matches(self, record: Record) -> bool:
         return (
             (self.heat is None or record.state.heat in self.heat)

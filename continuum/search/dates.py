@@ -30,6 +30,10 @@ def _span(year: int, month: int, day: int | None) -> list[Span]:
     return [(start.timestamp(), end.timestamp())]
 
 
+def may_name(query: str) -> bool:
+    return bool(_ISO.search(query) or _WRITTEN.search(query))
+
+
 def named(query: str, earliest: float, latest: float) -> list[Span]:
     """A date without a year stands for that date in each year from `earliest` to `latest`."""
     spans = []

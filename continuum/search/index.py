@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from continuum.record import Owner, Record
+from continuum.search import signals, turns
 from continuum.search.embedding import Embedding
 from continuum.search.follower import Follower
 from continuum.search.model import Model
 from continuum.search.query import Found, Query
-from continuum.search.ranker import Part, rank
+from continuum.search.ranker import rank
+from continuum.search.rows import Part, Rows
 from continuum.search.segment import HEAT_BITS, Segment
 from continuum.search.vectors import ExactIndex, VectorIndex
 from continuum.settings import Settings
@@ -21,6 +23,13 @@ _PAGE = 1000
 _MOST_SEGMENTS = 5000
 # A search embeds all of its own process's writes, and at most this many that others left.
 _BORROWED = 2048
+
+
+def _topic(text: str, segments: Sequence[Segment]) -> tuple[str, list[str]]:
+    """The text to embed for a query, and the authors that the query names."""
+    authors = [author for segment in segments for author in segment.authors]
+    named = turns.named_authors(text, authors) if authors else []
+    return turns.without_authors(text, named) if named else text, named
 
 
 class SearchIndex:
@@ -40,7 +49,13 @@ class SearchIndex:
     async def search(self, namespace: str, owners: Sequence[Owner], query: Query) -> list[Found]:
         if not query.limit or not query.text.strip():
             return []
-        vector = await self._embedding.query(query.text)
+        # Embedding before the lock keeps a slow model from holding up other searches.
+        known = self._followers.get(namespace)
+        loaded = [known.segments[o] for o in owners if o in known.segments] if known else []
+        topic = _topic(query.text, loaded)[0] if loaded else None
+        vector = query.vector
+        if vector is None and topic is not None:
+            vector = await self._embedding.query(topic)
         model = await self._embedding.ready()
         follower = await self._lock(namespace)
         try:
@@ -50,6 +65,9 @@ class SearchIndex:
             segments = await self._current(follower, owners, query, model)
             if query.as_of is not None:
                 segments.append(await self._past(namespace, owners, segments, query.as_of, model))
+            wanted, named = _topic(query.text, segments)
+            if query.vector is None and wanted != topic and any(segments):
+                vector = await self._embedding.query(wanted)
             bits, parts = sum(HEAT_BITS[heat] for heat in query.heats), []
             for segment in filter(None, segments):
                 visible = segment.column("heat") & bits != 0
@@ -64,8 +82,10 @@ class SearchIndex:
                 segments[-1].close()
             if not parts:
                 return []
-            floor = model.floor if model else None
-            return rank(parts, query, floor, self._shared.sql.clock(), self._settings)
+            rows = Rows(parts)
+            measured = signals.measure(rows, query.text, named, model.floor if model else None)
+            now = self._shared.sql.clock()
+            return [] if measured is None else rank(rows, measured, query, now, self._settings)
         finally:
             follower.lock.release()
             self._fit(follower, owners)

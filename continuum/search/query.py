@@ -16,6 +16,7 @@ class Query(NamedTuple):
     limit: int = 10
     offset: int = 0
     as_of: float | None = None
+    vector: Any = None  # the unit vector of the text, if the caller has it
 
     @classmethod
     def parse(

@@ -1,222 +1,92 @@
 """The one ranker. Pure: segments and a query in, records with scores out."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from continuum.filters import Filters
 from continuum.record import Record
 from continuum.scores import kind_weight, relevance
-from continuum.search import analyzer, dates
+from continuum.search import analyzer
 from continuum.search.query import Found, Query
-from continuum.search.segment import COUNT_BITS, NO_ROW, Segment
-from continuum.search.vectors import Floats
+from continuum.search.rows import Array, Rows
+from continuum.search.segment import SORTS
+from continuum.search.signals import Signals
 from continuum.settings import Settings
 
-Array = np.ndarray[Any, Any]
-
-
-class Weights(NamedTuple):
-    """`docs/search.md` explains each signal."""
-
-    keyword: float = 0.4
-    meaning: float = 0.6
-    saturation: float = 0.6  # BM25's k1; b is 0, since length did not help on short entries
-    previous: float = 0.35
-    following: float = 0.2
-    second: float = 0.1
-    author: float = 1.5
-    date: float = 2.0
-    conversation: float = 0.5
-    length: float = 0.1
-    nudge: float = 0.02
-    floor: float = 0.3  # the cosine of unrelated texts, for an embedder that names none
-    coverage: float = 0.5  # the share of a query's term weight that alone shows a relation
-
-
-WEIGHTS = Weights()
+# For each signal, its weight with an embedder and without. `make bench-tuning` fits them.
+_WEIGHTS = {
+    "keyword": (3.3, 4.8),
+    "complete": (2.0, 2.0),  # set, not fitted: few questions have all their terms in one turn
+    "meaning": (3.1, 0.0),
+    "author": (2.3, 2.5),
+    "date": (4.0, 4.2),
+    "soon_after": (1.1, 1.2),
+    "topic": (0.8, 1.4),
+    "conversation": (2.6, 0.9),
+    "answer": (1.4, 1.5),
+    "thread": (0.8, 0.6),
+    "reply": (0.3, 0.3),
+    "opening": (1.8, 1.2),
+    "statement": (0.6, 0.7),
+    "specific": (0.7, 0.7),
+    "dated": (0.3, 0.4),
+    "when": (1.9, 1.9),
+}
+HYBRID = {name: pair[0] for name, pair in _WEIGHTS.items()}
+KEYWORD_ONLY = {name: pair[1] for name, pair in _WEIGHTS.items()}
+_NUDGE = 0.01  # the share of a score that use, recency and kind decide
+_BEST_INEXACT = 0.95
 _ALMOST_EXACT = 0.975  # the same text but for letter case and spacing
+_HEAD = 12  # the leading hits that are compared with one another for changed values
+_COMPARED_LENGTH = 1000
 
 
-class Part(NamedTuple):
-    """A segment, which of its rows the search can see, and their cosines to the query."""
-
-    segment: Segment
-    visible: Array
-    cosines: Floats | None
-
-
-class _Rows:
-    """The parts laid end to end."""
-
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self.parts = parts
-        self.starts = [0]
-        for part in parts:
-            self.starts.append(self.starts[-1] + len(part.segment))
-        self.size = self.starts.pop()
-        self.visible = self.join([part.visible for part in parts])
-
-    @staticmethod
-    def join(arrays: list[Array]) -> Array:
-        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-    def column(self, name: str) -> Array:
-        return self.join([part.segment.column(name) for part in self.parts])
-
-    def each(self) -> Iterator[tuple[Segment, slice]]:
-        for part, start in zip(self.parts, self.starts, strict=True):
-            yield part.segment, slice(start, start + len(part.segment))
-
-    def record(self, row: int) -> Record:
-        for part, start in zip(reversed(self.parts), reversed(self.starts), strict=True):
-            if row >= start and (record := part.segment.records[row - start]) is not None:
-                return record
-        raise LookupError(row)
+class _Pick(NamedTuple):
+    score: float
+    row: int
+    record: Record
+    nudge: float
+    newer: float = 0.0
 
 
-def _keywords(rows: _Rows, terms: list[str], weights: Weights) -> tuple[Array, Array]:
-    """BM25 over the visible rows, and the share of the query's term weight that each row has."""
-    scores, covered = np.zeros(rows.size, np.float32), np.zeros(rows.size, np.float32)
-    count, total, k1 = np.count_nonzero(rows.visible), 0.0, weights.saturation
-    times = np.arange(1 << COUNT_BITS, dtype=np.float32)
-    saturated = times * (k1 + 1) / (times + k1)
-    for term in terms:
-        found = [
-            np.frombuffer(packed, np.uint32).astype(np.intp) + (span.start << COUNT_BITS)
-            for segment, span in rows.each()
-            if (packed := segment.postings.get(term)) is not None
-        ]
-        postings = rows.join(found) if found else np.zeros(0, np.intp)
-        postings = postings[rows.visible[postings >> COUNT_BITS]]
-        rarity = math.log(1 + (count - len(postings) + 0.5) / (len(postings) + 0.5))
-        holders = postings >> COUNT_BITS
-        scores[holders] += rarity * saturated[postings & (1 << COUNT_BITS) - 1]
-        covered[holders] += rarity
-        total += rarity if len(postings) else math.log(1 + (count - 0.5) / 1.5)
-    return scores, covered / np.float32(total or 1)
-
-
-def _meaning(rows: _Rows) -> tuple[Array, Array, Array] | None:
-    """The cosines, the same scaled from 0 to 1, and which visible rows have one."""
-    if any(part.cosines is None for part in rows.parts):
-        return None
-    embedded = rows.column("embedded") & rows.visible
-    cosines = rows.join([part.cosines for part in rows.parts if part.cosines is not None])
-    known = cosines if embedded.all() else cosines[embedded]
-    if not len(known):
-        return None
-    high = float(known.max())
-    low = min(float(known.min()), high - 0.3)  # a few close entries must not be spread apart
-    return cosines * embedded, (cosines - low) * embedded / np.float32(high - low), embedded
-
-
-def _spread(rows: _Rows, scores: Array, weights: Weights) -> Array:
-    """What each turn gains from the turns around it."""
-    gain = np.zeros(rows.size, np.float32)
-    for segment, span in rows.each():
-        if segment.talks:
-            own = np.append(scores[span], np.float32(0))  # NO_ROW reads the 0 at the end
-            before = np.append(segment.column("before"), NO_ROW)
-            after = np.append(segment.column("after"), NO_ROW)
-            previous, following = own[before], own[after]
-            near = weights.previous * previous + weights.following * following
-            gain[span] = (near + weights.second * (previous[before] + following[after]))[:-1]
-    return gain
-
-
-def _best_of_conversation(rows: _Rows, scores: Array) -> Array:
-    """An entry that is no turn is a conversation of its own."""
-    best = scores.copy()
-    for segment, span in rows.each():
-        if segment.talks:
-            talks, highest = segment.column("talk"), np.zeros(len(segment.talks) + 1, np.float32)
-            np.maximum.at(highest, talks, scores[span])
-            best[span] = np.where(talks > 0, highest[talks], scores[span])
-    return best
-
-
-def _by_named_author(rows: _Rows, terms: list[str]) -> Array:
-    named, asked = np.zeros(rows.size, np.bool_), set(terms)
-    for segment, span in rows.each():
-        codes = [
-            code
-            for author, code in segment.authors.items()
-            if asked.intersection(analyzer.name_terms(author))
-        ]
-        if codes:
-            named[span] = np.isin(segment.column("author"), codes)
-    return named
-
-
-def _on_named_date(rows: _Rows, text: str) -> Array:
-    named, when = np.zeros(rows.size, np.bool_), rows.column("when")
-    for start, end in dates.named(text, float(when.min()), float(when.max())):
-        named |= (when >= start) & (when < end)
-    return named
-
-
-def rank(
-    parts: Sequence[Part],
-    query: Query,
-    floor: float | None,
-    now: float,
-    settings: Settings,
-    weights: Weights = WEIGHTS,
-) -> list[Found]:
-    """`floor` is the cosine below which the embedder says that two texts are unrelated."""
-    rows = _Rows(parts)
-    terms = list(dict.fromkeys(analyzer.terms(query.text, query=True)))
-    keywords, covered = _keywords(rows, terms, weights)
-    exact = (rows.column("fingerprint") == analyzer.fingerprint(query.text)) & rows.visible
-    eligible = related = (covered > 0) | exact
-    keywords /= keywords.max() or 1
-    signals = {"keyword": keywords}
-    evidence = covered
-    if (meaning := _meaning(rows)) is not None:
-        cosines, scaled, embedded = meaning
-        near = cosines >= (weights.floor if floor is None else floor)
-        if floor is not None:  # one shared word is no relation if the model sees none
-            related = related & (
-                ~embedded | (covered >= weights.coverage) | (cosines >= floor * 0.8)
-            )
-        related, eligible = related | near | exact, eligible | near
-        lexical = np.where(embedded, np.float32(weights.keyword), np.float32(1))
-        signals = {"keyword": keywords * lexical, "meaning": scaled * np.float32(weights.meaning)}
-        evidence = np.maximum(covered, cosines)
-    if not related.any():
-        return []
-    scores = signals["keyword"] + signals.get("meaning", 0)
-    if any(part.segment.talks for part in parts):
-        signals["neighbours"] = _spread(rows, scores, weights)
-        eligible = eligible | (_spread(rows, eligible.astype(np.float32), weights) > 0)
-        scores = scores + signals["neighbours"]
-    for name, named, factor in (
-        ("author", _by_named_author(rows, terms), weights.author),
-        ("date", _on_named_date(rows, query.text), weights.date),
-    ):
-        if named.any():
-            signals[name] = scores * named * np.float32(factor - 1)
-            scores = scores + signals[name]
-    if "neighbours" in signals:
-        best = _best_of_conversation(rows, scores * rows.visible)
-        signals["conversation"] = best * np.float32(weights.conversation)
-        scores = scores + signals["conversation"]
-        # Among turns, a longer one says more. Notes get the factor of an ordinary turn.
-        words = np.where(rows.column("talk") > 0, np.minimum(rows.column("words"), 100), 25)
-        scores = scores * ((1 + words) / np.float32(26)) ** np.float32(weights.length)
-    scores = np.where(eligible & rows.visible, scores + np.float32(1e-6), np.float32(0))
+def rank(rows: Rows, signals: Signals, query: Query, now: float, settings: Settings) -> list[Found]:
+    weights = HYBRID if "meaning" in signals.values else KEYWORD_ONLY
+    scores = np.full(rows.size, 1e-6, np.float32)
+    for name, values in signals.values.items():
+        scores += values * np.float32(weights[name])
+    scores *= signals.eligible
     # The best entry scores what the evidence for it is worth, and the others in proportion.
-    scores *= min(0.95, max(0.05, float(evidence.max()))) / scores.max()
-    for row in np.flatnonzero(exact).tolist():
+    scores *= min(_BEST_INEXACT, max(0.05, signals.evidence)) / scores.max()
+    for row in np.flatnonzero(signals.exact).tolist():
         scores[row] = 1 if rows.record(row).text == query.text else _ALMOST_EXACT
-    return _best(rows, scores, signals, query, now, settings, weights)
+    picks = _best(rows, _admitted(rows, scores, query.filters), query, now, settings)
+    picks[:_HEAD] = _newer_first(picks[:_HEAD], query.text)
+    page = picks[query.offset : query.offset + query.limit]
+    chosen = [pick.row for pick in page]
+    shares = {
+        name: (values[chosen] * weights[name]).tolist() for name, values in signals.values.items()
+    }
+    return [
+        _explained(pick, place, shares, bool(signals.exact[pick.row]))
+        for place, pick in enumerate(page)
+    ]
+
+
+def _admitted(rows: Rows, scores: Array, filters: Filters) -> Array:
+    """Drop in bulk the rows that their kind and tier alone rule out."""
+    if filters.kinds is None and filters.tiers is None and type(filters) is Filters:
+        return scores
+    table = np.array([filters.admits(kind, tier) for kind, tier in SORTS])
+    admitted: Array = scores * table[rows.column("sort")]
+    return admitted
 
 
 def _descending(scores: Array, first: int) -> Iterator[int]:
     """The rows that score, best first. Most searches need only the first few sorted."""
-    rows = np.flatnonzero(scores)
+    rows = np.flatnonzero(scores > 0)
     if len(rows) > 4 * first:
         values = scores[rows]
         leading = values >= np.partition(values, -first)[-first]
@@ -225,17 +95,9 @@ def _descending(scores: Array, first: int) -> Iterator[int]:
     yield from rows[np.argsort(-scores[rows])].tolist()
 
 
-def _best(
-    rows: _Rows,
-    scores: Array,
-    signals: dict[str, Array],
-    query: Query,
-    now: float,
-    settings: Settings,
-    weights: Weights,
-) -> list[Found]:
-    wanted = query.offset + query.limit
-    picked: list[tuple[float, str, int, Record, float]] = []
+def _best(rows: Rows, scores: Array, query: Query, now: float, settings: Settings) -> list[_Pick]:
+    wanted = max(_HEAD, query.offset + query.limit)
+    picks: list[_Pick] = []
     cut = 0.0
     for row in _descending(scores, 4 * wanted):
         score = float(scores[row])
@@ -244,20 +106,53 @@ def _best(
         record = rows.record(row)
         if query.filters.matches(record):
             use = 0.75 * relevance(record, now, settings) + 0.25 * kind_weight(record, settings)
-            nudge = score * weights.nudge * use
-            nudged = round(score * (1 - weights.nudge) + nudge, 4)
-            picked.append((-nudged, record.key, row, record, nudge))
-            if len(picked) == wanted:
-                cut = score * (1 - weights.nudge) - 1e-4  # nothing below can be nudged past it
-    picked.sort(key=lambda each: (*each[:2], each[3].scope))
-    found = []
-    for negative, _, row, record, nudge in picked[query.offset : wanted]:
-        parts = {
-            name: value for name, values in signals.items() if (value := float(values[row])) > 0
-        }
-        if scores[row] > 0.96 or not parts:
-            parts = {"exact": 1.0}
-        scale = (-negative - nudge) / sum(parts.values())
-        why = {name: value * scale for name, value in parts.items()}
-        found.append(Found(record, -negative, why | {"use": nudge}))
-    return found
+            nudge = score * _NUDGE * use
+            picks.append(_Pick(round(score * (1 - _NUDGE) + nudge, 5), row, record, nudge))
+            if len(picks) == wanted:
+                cut = score * (1 - _NUDGE) - 1e-5  # nothing below can be nudged past it
+    picks.sort(key=lambda pick: (-pick.score, pick.record.key, pick.record.scope))
+    return picks
+
+
+@lru_cache(maxsize=1024)
+def _term_set(text: str) -> frozenset[str]:
+    return frozenset(analyzer.terms(text))
+
+
+def _said_at(record: Record) -> float:
+    return record.updated_at if record.occurred_at is None else record.occurred_at
+
+
+def _newer_first(picks: list[_Pick], query: str) -> list[_Pick]:
+    """Of two entries that say nearly the same, the newer takes the better place and its score.
+
+    The older keeps its place if the query asks for something that only it says.
+    """
+    asked = _term_set(query[:_COMPARED_LENGTH])
+    terms = {pick.row: _term_set(pick.record.text[:_COMPARED_LENGTH]) for pick in picks}
+    for place in range(len(picks)):
+        for lower in range(place + 1, len(picks)):
+            old, new = picks[place], picks[lower]
+            was, now = terms[old.row], terms[new.row]
+            if (
+                len(was & now) >= max(2, 0.6 * max(len(was), len(now)))
+                and _said_at(new.record) > _said_at(old.record)
+                and old.score < _BEST_INEXACT
+                and asked.isdisjoint(was - now)
+                and old.record.text != new.record.text
+                and old.record.author == new.record.author
+            ):
+                gain = old.score - new.score
+                picks[place] = new._replace(score=old.score, newer=new.newer + gain)
+                picks[lower] = old._replace(score=new.score, newer=max(0.0, old.newer - gain))
+    return picks
+
+
+def _explained(pick: _Pick, place: int, shares: Mapping[str, list[float]], exact: bool) -> Found:
+    parts = {name: values[place] for name, values in shares.items() if values[place] > 0}
+    if exact or not parts:
+        parts = {"exact": 1.0}
+    scale = (pick.score - pick.nudge - pick.newer) / sum(parts.values())
+    why = {name: value * scale for name, value in parts.items()}
+    why["use"] = pick.nudge
+    return Found(pick.record, pick.score, why | {"newer": pick.newer} if pick.newer else why)

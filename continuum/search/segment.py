@@ -3,28 +3,31 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from continuum.ageing import IN_USE
-from continuum.entry import Heat, Tier
+from continuum.entry import Heat, Kind, Tier
 from continuum.record import Record
-from continuum.search import analyzer
+from continuum.search import analyzer, turns
 from continuum.search.vectors import Floats, VectorIndex
 from continuum.stores.slot import live
 
 NO_ROW = -1
 COUNT_BITS = 4  # a posting is its row, then how often the term occurs there
 HEAT_BITS = {heat: 1 << place for place, heat in enumerate(Heat)}
+SORTS = {sort: number for number, sort in enumerate(product(Kind, Tier))}
 _MOST_COUNT = (1 << COUNT_BITS) - 1
 _NEVER = float("inf")
 _DAY = 86400
 _COLUMNS = {
     "heat": np.uint8,  # 0 for a dead row
+    "sort": np.uint8,  # its kind and tier
     "embedded": np.bool_,
     "fingerprint": np.int64,
-    "words": np.float32,
+    "traits": np.uint8,
     "when": np.float64,
     "updated": np.float64,
     "deadline": np.float64,
@@ -50,6 +53,8 @@ class Segment:
         self.postings: dict[str, array[int]] = {}
         self.authors: dict[str, int] = {}
         self.talks: dict[tuple[str | None, int | None], int] = {}
+        self.dialogues: set[int] = set()  # the conversations that have more than one author
+        self._voices: dict[int, Counter[int]] = {}
         self.unchecked: set[str] = set()  # rows whose stored vectors have not been looked for
         self.unembedded: set[str] = set()  # rows that had none
         self._columns: dict[str, Any] = {n: np.zeros(0, kind) for n, kind in _COLUMNS.items()}
@@ -124,6 +129,7 @@ class Segment:
             columns = self._columns
             self.records[row] = top
             columns["heat"][row] = HEAT_BITS[top.state.heat]
+            columns["sort"][row] = SORTS[top.kind, top.state.tier]
             columns["deadline"][row] = top.state.expires_at or _NEVER
             columns["updated"][row] = top.updated_at
 
@@ -143,12 +149,13 @@ class Segment:
             rows.append(row << COUNT_BITS | (count if count < _MOST_COUNT else _MOST_COUNT))
         self._text_bytes += 900 + len(text) + 4 * len(counts)
         columns["fingerprint"][row] = analyzer.fingerprint(text)
-        columns["words"][row] = text.count(" ") + 1
         columns["when"][row] = record.when
         columns["before"][row] = columns["after"][row] = NO_ROW
         if record.author is not None:
             columns["author"][row] = self.authors.setdefault(record.author, len(self.authors) + 1)
+            columns["traits"][row] = turns.traits(text)
             self._link(row, record, near)
+            self._count_voice(row, 1)
         if self.vectors is not None:
             self.unchecked.add(entry_id)
         return row
@@ -174,6 +181,15 @@ class Segment:
         else:
             self._last_turn[talk] = row
 
+    def _count_voice(self, row: int, change: int) -> None:
+        talk, author = int(self._columns["talk"][row]), int(self._columns["author"][row])
+        if talk:
+            voices = self._voices.setdefault(talk, Counter())
+            voices[author] += change
+            if not voices[author]:
+                del voices[author]
+            (self.dialogues.add if len(voices) > 1 else self.dialogues.discard)(talk)
+
     def _position(self, row: int) -> int:
         record = self.records[row]
         return 0 if record is None else record.position
@@ -187,6 +203,7 @@ class Segment:
         self.unembedded.discard(entry_id)
         if self.vectors is not None and columns["embedded"][row]:
             self.vectors.remove(row)
+        self._count_voice(row, -1)
         columns["heat"][row], columns["deadline"][row] = 0, _NEVER
         previous, following = int(columns["before"][row]), int(columns["after"][row])
         if previous != NO_ROW:
@@ -195,6 +212,7 @@ class Segment:
             columns["before"][following] = previous
         elif talk := int(columns["talk"][row]):
             self._last_turn[talk] = previous
+        columns["talk"][row] = 0
         return following if previous == NO_ROW else previous
 
 

@@ -23,14 +23,20 @@ def recalls(question, entries):
     return [len(question.evidence & set(keys[:n])) / len(question.evidence) for n in depths]
 
 
+async def ask(memory, conversation):
+    rows = []
+    for question in conversation.questions:
+        hits = await memory.search(question.text, limit=40, touch=False)
+        rows.append((question.category, recalls(question, [hit.entry for hit in hits])))
+    return rows
+
+
 async def measure(memory, conversations):
     rows = []
     for conversation in conversations:
         view = memory.view(namespace=f"recall-{os.urandom(4).hex()}")
         await locomo.store(view, conversation)
-        for question in conversation.questions:
-            hits = await view.search(question.text, limit=40, touch=False)
-            rows.append((question.category, recalls(question, [hit.entry for hit in hits])))
+        rows += await ask(view, conversation)
         await view.erase(namespace=view.namespace)
     return rows
 

@@ -194,3 +194,30 @@ async def test_indexes_stay_within_their_budget_and_reload(open_memory):
     for view in views * 2:
         assert len(await view.search("note")) == 8
         assert memory._runtime.index._bytes <= 30_000
+
+
+async def test_a_named_author_and_a_named_date_lift_their_entries(memory):
+    for author in ("Ana", "Ben"):
+        for month in (5, 6):
+            when = datetime(2023, month, 8, tzinfo=UTC)
+            details = {"key": f"{author}{month}", "author": author, "occurred_at": when}
+            await memory.view(session=details["key"]).remember("went hiking", **details)
+    assert (await found(memory, "Did Ben go hiking in May?"))[0] == "Ben5"
+    assert (await found(memory, "Ana's hiking on 2023-06-08"))[0] == "Ana6"
+
+
+async def test_one_author_s_notes_are_no_conversation(memory):
+    for text in ("What about the walrus?", "Lunch is at noon."):
+        await memory.remember(text, key=text, author="Ana")
+    assert await found(memory, "walrus") == ["What about the walrus?"]
+
+
+async def test_of_two_entries_with_a_changed_value_the_newer_is_first(memory, clock):
+    await memory.remember("The rate limit is 100 requests a minute, the limit for all", key="old")
+    clock.advance(5)
+    await memory.remember("The rate limit is 500 requests a minute", key="new")
+    hits = await memory.search("rate limit", touch=False)
+    assert [hit.entry.key for hit in hits] == ["new", "old"]
+    assert hits[0].why["newer"] > 0
+    assert await found(memory, "rate limit", limit=1) == ["new"]
+    assert await found(memory, "rate limit of 100") == ["old", "new"]

@@ -1,0 +1,92 @@
+"""The segments of one search laid end to end, so that signals are whole arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from continuum.record import Record
+from continuum.search.segment import NO_ROW, Segment
+from continuum.search.vectors import Floats
+
+Array = np.ndarray[Any, Any]
+
+
+class Beyond(NamedTuple):
+    """What a segment of candidates leaves out of its owner: entries, and each term's holders."""
+
+    entries: int = 0
+    holders: Mapping[str, int] = {}
+    lowest_cosine: float = 1.0
+
+
+class Part(NamedTuple):
+    """A segment, which of its rows the search can see, and their cosines to the query."""
+
+    segment: Segment
+    visible: Array
+    cosines: Floats | None
+    beyond: Beyond = Beyond()
+
+
+def join(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+class Dialogue(NamedTuple):
+    """For each row its conversation, and the turns around it. A missing turn is row `size`."""
+
+    talk: Array
+    turn: Array
+    previous: Array
+    following: Array
+    earlier: Array  # two turns back
+    later: Array
+    talks: int
+
+
+class Rows:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts = parts
+        self._starts = [0]
+        for part in parts:
+            self._starts.append(self._starts[-1] + len(part.segment))
+        self.size = self._starts.pop()
+        self.visible = join([part.visible for part in parts])
+
+    def column(self, name: str) -> Array:
+        return join([part.segment.column(name) for part in self.parts])
+
+    def each(self) -> Iterator[tuple[Segment, slice]]:
+        for part, start in zip(self.parts, self._starts, strict=True):
+            yield part.segment, slice(start, start + len(part.segment))
+
+    def record(self, row: int) -> Record:
+        place = len(self.parts) - 1
+        while row < self._starts[place]:
+            place -= 1
+        record = self.parts[place].segment.records[row - self._starts[place]]
+        assert record is not None
+        return record
+
+    @cached_property
+    def dialogue(self) -> Dialogue | None:
+        """None if no two authors ever wrote in one session."""
+        if not any(part.segment.dialogues for part in self.parts):
+            return None
+        talk = np.zeros(self.size, np.intp)
+        previous, following = np.full((2, self.size + 1), self.size, np.intp)
+        count = 0
+        for segment, span in self.each():
+            numbers = np.zeros(len(segment.talks) + 1, np.intp)
+            numbers[list(segment.dialogues)] = range(count + 1, count + 1 + len(segment.dialogues))
+            count += len(segment.dialogues)
+            talk[span] = numbers[segment.column("talk")]
+            for links, name in ((previous, "before"), (following, "after")):
+                local = segment.column(name)
+                links[span] = np.where(
+                    (local == NO_ROW) | (talk[span] == 0), self.size, local + span.start
+                )
+        around = (previous, following, previous[previous], following[following])
+        return Dialogue(talk, talk > 0, around[0], around[1], around[2], around[3], count)
