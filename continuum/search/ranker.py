@@ -11,7 +11,7 @@ from continuum.record import Record
 from continuum.scores import kind_weight, relevance
 from continuum.search import analyzer
 from continuum.search.query import Found, Query
-from continuum.search.rows import Array, Rows
+from continuum.search.rows import Array, Dialogue, Rows
 from continuum.search.segment import SORTS
 from continuum.search.signals import Signals
 from continuum.settings import Settings
@@ -19,7 +19,6 @@ from continuum.settings import Settings
 # For each signal, its weight with an embedder and without. `make bench-tuning` fits them.
 _WEIGHTS = {
     "keyword": (3.3, 4.8),
-    "complete": (2.0, 2.0),  # set, not fitted: few questions have all their terms in one turn
     "meaning": (3.1, 0.0),
     "author": (2.3, 2.5),
     "date": (4.0, 4.2),
@@ -33,8 +32,11 @@ _WEIGHTS = {
     "statement": (0.6, 0.7),
     "specific": (0.7, 0.7),
     "dated": (0.3, 0.4),
-    "when": (1.9, 1.9),
+    "when": (2.0, 1.9),
+    "complete": (2.0, 2.0),
+    "leading": (0.5, 0.5),
 }
+UNFITTED = ("complete", "leading")
 HYBRID = {name: pair[0] for name, pair in _WEIGHTS.items()}
 KEYWORD_ONLY = {name: pair[1] for name, pair in _WEIGHTS.items()}
 _NUDGE = 0.01  # the share of a score that use, recency and kind decide
@@ -58,6 +60,10 @@ def rank(rows: Rows, signals: Signals, query: Query, now: float, settings: Setti
     for name, values in signals.values.items():
         scores += values * np.float32(weights[name])
     scores *= signals.eligible
+    leading = None if rows.dialogue is None else _leading(rows.dialogue, scores)
+    if leading is not None:
+        scores += leading * np.float32(weights["leading"])
+        signals = signals._replace(values=signals.values | {"leading": leading})
     # The best entry scores what the evidence for it is worth, and the others in proportion.
     scores *= min(_BEST_INEXACT, max(0.05, signals.evidence)) / scores.max()
     for row in np.flatnonzero(signals.exact).tolist():
@@ -73,6 +79,14 @@ def rank(rows: Rows, signals: Signals, query: Query, now: float, settings: Setti
         _explained(pick, place, shares, bool(signals.exact[pick.row]))
         for place, pick in enumerate(page)
     ]
+
+
+def _leading(dialogue: Dialogue, scores: Array) -> Array:
+    """The best turn of each conversation, so that one conversation does not fill the page."""
+    best = np.zeros(dialogue.talks + 1, np.float32)
+    np.maximum.at(best, dialogue.talk, scores)
+    leading: Array = (scores > 0) & (~dialogue.turn | (scores == best[dialogue.talk]))
+    return leading
 
 
 def _admitted(rows: Rows, scores: Array, filters: Filters) -> Array:

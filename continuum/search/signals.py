@@ -15,9 +15,11 @@ _F = np.float32
 _TIMES = np.arange(1 << COUNT_BITS, dtype=_F)
 _SATURATED = _TIMES * _F(1.6) / (_TIMES + _F(0.6))
 _OPENING = (0.6, 0.3, 0.18, 0.1)
+_TRUE_OF_NOTES = ("statement", "specific")
 _WEEK = 7 * 86400
 _FLOOR = 0.3  # the cosine of unrelated texts, for an embedder that names none
-_COVERAGE = 0.5  # the share of a query's term weight that alone shows a relation
+_LONE_WORD = 0.25  # what one shared word out of several is worth beside a trusted model
+_COVERAGE = 0.6  # the share of a query's term weight that alone shows a relation
 
 
 class Signals(NamedTuple):
@@ -33,6 +35,7 @@ class _Term(NamedTuple):
     rows: Array
     strength: Array
     rarity: float
+    code: bool  # an identifier or a number, which no model reads well
 
 
 def _rarity(holders: float, count: float) -> float:
@@ -58,18 +61,20 @@ def _postings(rows: Rows, text: str) -> list[_Term]:
         postings = postings[rows.visible[postings >> COUNT_BITS]]
         holders = len(postings) + sum(part.beyond.holders.get(term, 0) for part in rows.parts)
         strength = _SATURATED[postings & (1 << COUNT_BITS) - 1]
-        terms.append(_Term(postings >> COUNT_BITS, strength, _rarity(holders or 1, count)))
+        rarity = _rarity(holders or 1, count)
+        terms.append(_Term(postings >> COUNT_BITS, strength, rarity, not term.isalpha()))
     return terms
 
 
-def _keywords(size: int, terms: list[_Term]) -> tuple[Array, Array]:
-    """BM25, and the share of the query's term weight that each row has."""
-    scores, covered = np.zeros((2, size), _F)
+def _keywords(size: int, terms: list[_Term]) -> tuple[Array, Array, Array]:
+    """BM25 as a share of the query's term weight, the share of it matched, and the matches."""
+    scores, covered, matches = np.zeros((3, size), _F)
     total = sum(term.rarity for term in terms)
-    for holders, strength, rarity in terms:
-        scores[holders] += rarity * strength
-        covered[holders] += rarity / total
-    return _scaled(scores), covered
+    for term in terms:
+        scores[term.rows] += term.strength * _F(term.rarity / total)
+        covered[term.rows] += term.rarity / total
+        matches[term.rows] += 1 + (term.code or len(terms) == 1)
+    return scores, covered, matches
 
 
 def _meaning(rows: Rows) -> tuple[Array, Array, Array] | None:
@@ -96,7 +101,7 @@ def _nearby_keywords(dialogue: Dialogue, size: int, terms: list[_Term]) -> Array
     """BM25 in which a turn has, more weakly, the terms of the turns around it."""
     scores, strongest = np.zeros((2, size + 1), _F)
     reach = ((dialogue.following, 0.7), (dialogue.previous, 0.5), (dialogue.later, 0.5))
-    for holders, strength, rarity in terms:
+    for holders, strength, rarity, _ in terms:
         strongest[:] = 0
         strongest[holders] = strength
         for links, share in reach:
@@ -117,8 +122,9 @@ def _topic(dialogue: Dialogue, terms: list[_Term]) -> Array:
     return topic
 
 
-def _of_turns(rows: Rows, dialogue: Dialogue, match: Array, text: str) -> dict[str, Array]:
-    """An entry that is no turn is a conversation of its own, and a plain statement."""
+def _of_turns(
+    rows: Rows, dialogue: Dialogue, terms: list[_Term], match: Array, text: str
+) -> dict[str, Array]:
     turn, traits = dialogue.turn, rows.column("traits")
     padded = np.append(match, _F(0))
     asked = np.append(match * (traits & Trait.ASKS.value), _F(0))
@@ -128,15 +134,17 @@ def _of_turns(rows: Rows, dialogue: Dialogue, match: Array, text: str) -> dict[s
     openers = np.flatnonzero(turn & (dialogue.previous[:-1] == rows.size))
     for share in _OPENING:
         opening[openers], openers = share, dialogue.following[openers]
-    dated = turn & (traits & Trait.DATED.value > 0)
+    dated = traits & Trait.DATED.value > 0
     values = {
+        "keyword": _nearby_keywords(dialogue, rows.size, terms),
+        "topic": _topic(dialogue, terms),
         "answer": asked[dialogue.previous[:-1]],
         "thread": padded[dialogue.earlier[:-1]],
         "reply": padded[dialogue.following[:-1]] + padded[dialogue.later[:-1]],
-        "conversation": np.where(turn, best[dialogue.talk], match),
+        "conversation": best[dialogue.talk],
         "opening": opening[:-1],
-        "statement": ~turn | (traits & Trait.STATES.value > 0),
-        "specific": ~turn | (traits & Trait.SPECIFIC.value > 0),
+        "statement": traits & Trait.STATES.value > 0,
+        "specific": traits & Trait.SPECIFIC.value > 0,
         "dated": dated,
     }
     return values | {"when": dated} if turns.asks_when(text) else values
@@ -168,39 +176,43 @@ def _on_dates(rows: Rows, text: str) -> tuple[dict[str, Array], Array | None]:
 def measure(rows: Rows, text: str, named: list[str], floor: float | None) -> Signals | None:
     """None if nothing is related to the query. `named` are the authors that it names.
 
-    `floor` is the cosine below which the embedder says that two texts are unrelated.
+    `floor` is the cosine below which the embedder says that two texts are unrelated. A model that
+    names one is trusted over a single shared word.
     """
     terms = _postings(rows, text)
-    keywords, covered = _keywords(rows.size, terms)
+    shares, covered, matches = _keywords(rows.size, terms)
     exact = (rows.column("fingerprint") == analyzer.fingerprint(text)) & rows.visible
     eligible = related = covered > 0
-    evidence, match = float(covered.max()), keywords
-    values = {"keyword": keywords}
+    evidence = float(covered.max())
+    match = keywords = note_match = note_keywords = _scaled(shares.copy())
+    values = {}
     if (meaning := _meaning(rows)) is not None:
         cosines, scaled, embedded = meaning
-        near = cosines >= (_FLOOR if floor is None else floor)
-        if floor is not None:  # one shared word is no relation if the model sees none
-            related = related & (~embedded | (covered >= _COVERAGE))
-        related, eligible = related | near, eligible | near
-        evidence = max(evidence, float(cosines.max()))
         # Until an entry has its vector, its keywords stand in for it.
         values["meaning"] = scaled if embedded.all() else np.where(embedded, scaled, keywords)
-        match = _scaled(_F(0.4) * keywords + _F(0.6) * values["meaning"])
+        match = note_match = _scaled(_F(0.4) * keywords + _F(0.6) * values["meaning"])
+        nearest = float(cosines.max())
+        evidence = max(evidence, nearest)
+        if floor is None:
+            eligible = related = related | (cosines >= _FLOOR)
+        else:
+            related = (related & (~embedded | (covered >= _COVERAGE))) | (cosines >= floor)
+            eligible = eligible | (cosines >= min(floor, max(0.7 * floor, 0.6 * nearest)))
+            note_keywords = np.where(matches > 1, shares, shares * _F(_LONE_WORD))
+            note_match = values["meaning"]
     by_date, on_the_day = _on_dates(rows, text)
     certain = exact if on_the_day is None else exact | on_the_day
     if not (related.any() or certain.any()):
         return None
-    values |= by_date
-    if named:
-        values["author"] = _by_author(rows, named)
-        eligible = eligible | values["author"]
-    if (dialogue := rows.dialogue) is None:
-        values |= {"topic": keywords, "conversation": match}
-    else:
-        values["keyword"] = _nearby_keywords(dialogue, rows.size, terms)
-        values["topic"] = np.where(dialogue.turn, _topic(dialogue, terms), keywords)
-        values |= _of_turns(rows, dialogue, match, text)
+    values |= {"keyword": note_keywords, "topic": note_keywords, "conversation": note_match}
+    if (dialogue := rows.dialogue) is not None:
+        for name, of_turns in _of_turns(rows, dialogue, terms, match, text).items():
+            of_notes = values.get(name, _F(name in _TRUE_OF_NOTES))
+            values[name] = np.where(dialogue.turn, of_turns, of_notes)
         values["complete"] = covered > 0.999
         answers = np.append(eligible, False)[dialogue.previous[:-1]]
         eligible = eligible | answers | (values["keyword"] > 0)
-    return Signals(values, (eligible | certain) & rows.visible, exact, evidence)
+    if named:
+        values["author"] = _by_author(rows, named)
+        eligible = eligible | values["author"]
+    return Signals(values | by_date, (eligible | certain) & rows.visible, exact, evidence)

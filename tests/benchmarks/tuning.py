@@ -48,7 +48,7 @@ def fit(cases):
 
 
 async def run(conversations, embedder, weights):
-    names, rows = [name for name in weights if name != "complete"], []
+    names, rows = [name for name in weights if name not in ranker.UNFITTED], []
     async with ContinuumMemory.open(":memory:", embedder=embedder) as memory:
         views = [memory.view(namespace=each.name) for each in conversations]
         cases = []
