@@ -32,12 +32,12 @@ async def reports(storage: Storage, namespace: str) -> list[Report]:
 
 
 async def flows(storage: Storage, namespace: str) -> list[Flow]:
-    """The last day's moves, oldest first. Minutes in which nobody took a sample are left out."""
+    """The last day's moves, oldest first. The first sample is only a baseline for the next."""
     await storage.runtime.reporter.sample_moves(namespace)
     stored = await storage.registry.list(f"moves:{digest(namespace)}")
     samples = [(int(at), Counter(msgspec.json.decode(text))) for at, text in stored.items()]
     samples.sort(key=lambda sample: sample[0])
     return [
         Flow(datetime.fromtimestamp(at, UTC), dict(totals - before))
-        for (_, before), (at, totals) in pairwise([(0, Counter()), *samples])
+        for (_, before), (at, totals) in pairwise(samples)
     ]

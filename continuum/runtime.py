@@ -87,6 +87,10 @@ class Runtime:
         settings: Settings,
         own_session: str | None,
     ) -> "Runtime":
+        if settings.vector_index != "exact":
+            from continuum.search.vectors import factory
+
+            factory(settings.vector_index)  # a wrong setting is refused now, not at a search
         counters: Counter[str] = Counter()
         async with AsyncExitStack() as connections:
             link = None
@@ -185,6 +189,8 @@ class Runtime:
                 await self._finish()
             finally:
                 self.tiers.fast.held.clear()
+                if self._index is not None:
+                    self._index.close()
 
     async def _finish(self) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from continuum.record import Owner, Record
@@ -14,7 +14,7 @@ from continuum.search.query import Found, Query
 from continuum.search.ranker import rank
 from continuum.search.rows import Part, Rows
 from continuum.search.segment import HEAT_BITS, Segment
-from continuum.search.vectors import ExactIndex, VectorIndex
+from continuum.search.vectors import factory
 from continuum.settings import Settings
 from continuum.stores.fast import FastStore
 from continuum.stores.shared import SharedStores
@@ -44,7 +44,7 @@ class SearchIndex:
         self._models: dict[str, Model | None] = {}
         self._sizes: OrderedDict[Owner, int] = OrderedDict()  # least recently searched first
         self._bytes = 0
-        self.vector_index: Callable[[int], VectorIndex] = ExactIndex
+        self.vector_index = factory(settings.vector_index)
 
     async def search(self, namespace: str, owners: Sequence[Owner], query: Query) -> list[Found]:
         if not query.limit or not query.text.strip():
@@ -75,7 +75,7 @@ class SearchIndex:
                     visible &= segment.column("updated") <= query.as_of
                 cosines = None
                 if vector is not None and segment.vectors is not None:
-                    await self._embed(segment)
+                    await self._embed(segment, model)
                     cosines = await segment.vectors.similarities(vector, len(segment))
                 parts.append(Part(segment, visible, cosines))
             if query.as_of is not None:
@@ -89,6 +89,10 @@ class SearchIndex:
         finally:
             follower.lock.release()
             self._fit(follower, owners)
+
+    def close(self) -> None:
+        for follower in self._followers.values():
+            follower.clear()
 
     async def _lock(self, namespace: str) -> Follower:
         while True:
@@ -151,21 +155,23 @@ class SearchIndex:
         await asyncio.to_thread(fill)
         return segment
 
-    async def _embed(self, segment: Segment) -> None:
+    async def _embed(self, segment: Segment, model: Model | None) -> None:
         """Give rows their vectors: the stored ones, then newly made ones."""
         while segment.unchecked:
             page = list(islice(segment.unchecked, _PAGE))
-            await self._attach(segment, page, make=False)
+            await self._attach(segment, model, page, make=False)
             segment.unchecked.difference_update(page)
         if segment.unembedded:
             made, own, others = self._shared.sql.stamper.made, list[str](), list[str]()
             for entry_id in segment.unembedded:
                 (own if made(segment.stacks[entry_id][0].version) else others).append(entry_id)
-            await self._attach(segment, own + others[:_BORROWED], make=True)
+            await self._attach(segment, model, own + others[:_BORROWED], make=True)
 
-    async def _attach(self, segment: Segment, ids: list[str], *, make: bool) -> None:
+    async def _attach(
+        self, segment: Segment, model: Model | None, ids: list[str], *, make: bool
+    ) -> None:
         records = [segment.stacks[entry_id][0] for entry_id in ids]
-        found = await self._embedding.vectors(records, make=make)
+        found = await self._embedding.vectors(records, make=make, only=model)
         for entry_id, vectors in zip(ids, found, strict=True):
             if vectors is None:
                 segment.unembedded.add(entry_id)

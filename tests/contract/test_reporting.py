@@ -23,7 +23,7 @@ async def test_a_running_process_reports_its_fast_tier_and_its_reads(memory, ope
 
 
 async def test_flows_give_each_minute_its_own_moves(memory, coordinator, clock):
-    for count in (2, 1):
+    for count in (3, 2, 1):
         clock.advance(60)
         for _ in range(count):
             key = (await memory.put("text")).key

@@ -30,6 +30,8 @@ CREATE TABLE continuum_entries (
     PRIMARY KEY (namespace, id, layer)
 );
 CREATE INDEX continuum_entries_order ON continuum_entries (namespace, owner, position, id);
+CREATE INDEX continuum_entries_items ON continuum_entries (namespace, owner, key)
+    WHERE kind IN ('store_item', 'session_item');
 
 -- Where it is and how it is used. Narrow, because reads and moves rewrite it.
 CREATE TABLE continuum_states (
