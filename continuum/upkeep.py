@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from continuum.ageing import settled
 from continuum.batch import Batch, Erasure, Reclaim
+from continuum.entry import Scope
 from continuum.errors import TierUnavailable
-from continuum.record import Record
+from continuum.record import Owner, Record
 from continuum.stores.slot import Draft, Slot, erasure_ids
 from continuum.tiers import Tiers
 
@@ -44,7 +45,8 @@ class Upkeep:
         if self._shared.redis is not None:
             with suppress(TierUnavailable):  # what stays in Redis is unreadable until next time
                 swept += await self._expire_redis(self._shared.redis, namespace, now)
-                await self._reconcile(self._shared.redis, namespace)
+                every = await self._shared.draft_ids(namespace)
+                await self._reconcile(self._shared.redis, namespace, every)
         await self.trim(namespace, thorough=thorough)
         if thorough:
             await self._sql.driver.compact()
@@ -63,19 +65,18 @@ class Upkeep:
     async def _expire_redis(self, redis: "RedisStore", namespace: str, now: float) -> int:
         swept = 0
         while ids := await redis.lapsed(namespace, now, _PAGE):
-            drafts = await redis.get(namespace, ids)
+            drafts = dict.fromkeys(ids, Draft(0, None)) | await redis.get(namespace, ids)
             lapsed = [r for _, r in drafts.values() if r and settled(r, now) is None]
             # An older SQL draft goes first, or it would show again once the stamp has gone.
             await self._reclaim(namespace, lapsed)
             await redis.retire(namespace, drafts, now)
             swept += len(lapsed)
-            if len(ids) < _PAGE or not drafts:
+            if len(ids) < _PAGE:
                 break
         return swept
 
-    async def _reconcile(self, redis: "RedisStore", namespace: str) -> None:
+    async def _reconcile(self, redis: "RedisStore", namespace: str, every: list[str]) -> None:
         """Finish what commits could not: drop what SQL has superseded, and copy its drafts."""
-        every = await self._shared.draft_ids(namespace)
         for start in range(0, len(every), _PAGE):
             ids = every[start : start + _PAGE]
             drafts = await redis.get(namespace, ids)
@@ -148,8 +149,7 @@ class Upkeep:
         helds = fast.live(namespace, self._tiers.clock())
         gone = {held.record.id for held in helds if erasure.covers(held.record)}
         if shared:
-            stacks = await self._tiers.drafts(namespace) if self._shared.redis else {}
-            gone |= {name for name, stack in stacks.items() if any(map(erasure.covers, stack))}
+            gone |= await self._covered_drafts(erasure)
             erased, before = await self._sql.erase(erasure)
             gone |= erased
             self._shared.cycles.pop(namespace, None)
@@ -158,5 +158,24 @@ class Upkeep:
                 fast.drop(ref, before, "state" if shared else "delete")
         if shared and self._shared.redis is not None:
             with suppress(TierUnavailable):  # the erasure's stamp hides them until a sweep
-                await self._reconcile(self._shared.redis, namespace)
+                await self._reconcile(self._shared.redis, namespace, await self._exposed(erasure))
         return len(gone)
+
+    async def _exposed(self, erasure: Erasure) -> list[str]:
+        """The ids in Redis that an erasure may cover. Ending a session looks only at its own."""
+        redis = self._shared.redis
+        if redis is None:
+            return []
+        if erasure.field == "scope":
+            return await redis.owned(Owner(erasure.namespace, Scope.SESSION, erasure.name))
+        return await redis.ids(erasure.namespace)
+
+    async def _covered_drafts(self, erasure: Erasure) -> set[str]:
+        ids: list[str] = []
+        with suppress(TierUnavailable):  # they are erased all the same, only not counted
+            ids = await self._exposed(erasure)
+        covered: set[str] = set()
+        for start in range(0, len(ids), _PAGE):
+            stacks = await self._tiers.shared_stacks(erasure.namespace, ids[start : start + _PAGE])
+            covered |= {name for name, stack in stacks.items() if any(map(erasure.covers, stack))}
+        return covered

@@ -6,17 +6,22 @@ from itertools import islice
 
 from continuum.ageing import IN_USE, Reading
 from continuum.batch import Batch, Touch
-from continuum.errors import TierUnavailable
+from continuum.errors import OutcomeUnknown, TierUnavailable
 from continuum.record import Record, Viewpoint
 from continuum.settings import Settings
 from continuum.stores.shared import SharedStores
 
 _NEVER = float("inf")
 _BATCH = 500
-_MOST_PENDING = 20_000
+# Pending reads hold on to their records. This is for all namespaces together.
+_MOST_BYTES = 32 * 1024 * 1024
 # A read this close to a deadline is written at once, so that other processes see the renewal.
 _URGENT = 10.0
 _Key = tuple[str, int]
+
+
+def _weight(record: Record) -> int:
+    return 1000 + len(record.content)
 
 
 class Usage:
@@ -26,6 +31,7 @@ class Usage:
         self._shared = shared
         self._interval = settings.flush_interval
         self._pending: dict[str, dict[_Key, Touch]] = {}
+        self._weight = 0
         self._flushing = asyncio.Lock()
         self.due = _NEVER
 
@@ -36,6 +42,7 @@ class Usage:
         touch = pending.get((entry_id, record.version))
         if touch is None:
             touch = pending[entry_id, record.version] = Touch(record, Reading())
+            self._weight += _weight(record)
         reading, state = touch.reading, record.state
         reading.count += 1
         reading.at = now
@@ -44,7 +51,7 @@ class Usage:
         if (
             state.heat not in IN_USE
             or (state.expires_at is not None and state.expires_at - now < _URGENT)
-            or len(pending) >= _MOST_PENDING
+            or self._weight >= _MOST_BYTES
         ):
             self.due = now
         elif self.due is _NEVER:
@@ -56,12 +63,13 @@ class Usage:
 
     async def try_flush(self) -> None:
         """For reads, which a store that takes no writes must not fail. `stats` shows the fault."""
-        with suppress(TierUnavailable):
+        with suppress(TierUnavailable, OutcomeUnknown):
             await self.flush()
 
     async def flush(self) -> None:
         async with self._flushing:
             taken, self._pending, self.due = self._pending, {}, _NEVER
+            self._weight = 0
             try:
                 for namespace, pending in taken.items():
                     while pending:
@@ -78,8 +86,12 @@ class Usage:
             raise
 
     def _keep(self, unwritten: dict[str, dict[_Key, Touch]]) -> None:
+        """Hold on to as many as there is room for. The rest of an outage's reads go uncounted."""
         for namespace, touches in unwritten.items():
-            for key, touch in islice(touches.items(), _MOST_PENDING // 2):
+            for key, touch in touches.items():
+                if self._weight >= _MOST_BYTES // 2:
+                    return
+                self._weight += _weight(touch.record)
                 kept = self._pending.setdefault(namespace, {}).setdefault(key, touch).reading
                 if kept is not touch.reading:
                     kept.count += touch.reading.count

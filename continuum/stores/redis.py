@@ -1,4 +1,4 @@
-"""The medium tier in Redis. Each namespace has seven keys, which `lua/prelude.lua` describes."""
+"""The medium tier in Redis. Each namespace has eight keys, which `lua/prelude.lua` describes."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from continuum.batch import Change
 from continuum.errors import InvalidInput
-from continuum.record import Record, Todo, digest
+from continuum.record import Owner, Record, Todo, digest
 from continuum.stores import codec
 from continuum.stores.slot import Draft
 from continuum.stores.sql.store import FeedRow, flagged
@@ -29,6 +29,7 @@ class Keys(NamedTuple):
     todo: str
     vectors: str
     feed: str
+    owners: str
 
 
 class Cursor(NamedTuple):
@@ -65,6 +66,11 @@ def _indexed(record: Record) -> tuple[Any, ...]:
     return state.read_at, "" if state.expires_at is None else state.expires_at, state.todo
 
 
+def _score(owner: Owner) -> int:
+    """As much of an owner's id as a sorted set's score holds exactly."""
+    return int(owner.id[:13], 16)
+
+
 def _change(change: str, entry_id: str, record: Record, reason: str = "") -> bytes:
     if not change:
         return b""
@@ -80,15 +86,19 @@ class RedisStore:
 
     async def greet(self, seen: int) -> int:
         """Check the layout, report a sequence number, and return the highest reported."""
-        await self.link.call("SET", f"{self._root}:layout", LAYOUT, "NX")
-        layout = int(await self.link.call("GET", f"{self._root}:layout") or LAYOUT)
+        await self.link.check(f"{self._root}:{{a}}", f"{self._root}:{{b}}")
+        layout = int(await self.link.call("GET", f"{self._root}:layout") or 0)
+        if not layout:
+            await self.link.call("SET", f"{self._root}:layout", LAYOUT, "NX")
         if layout > LAYOUT:
             raise InvalidInput(
                 f"This Redis has layout version {layout} and this Continuum knows up to {LAYOUT}: "
                 "upgrade Continuum to use it."
             )
-        await self.link.call("ZADD", f"{self._root}:top", "GT", seen, "stamp")
-        return int(float(await self.link.call("ZSCORE", f"{self._root}:top", "stamp") or 0))
+        top = int(float(await self.link.call("ZSCORE", f"{self._root}:top", "stamp") or 0))
+        if seen > top:
+            await self.link.call("ZADD", f"{self._root}:top", "GT", seen, "stamp")
+        return max(seen, top)
 
     async def _script(self, name: str, namespace: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
         """Run a script over `rows` a page at a time, and return each page's reply."""
@@ -121,7 +131,7 @@ class RedisStore:
             entry_id, trail = record.id, record.state.trail
             note = _change(change, entry_id, record, trail[-1].reason if change == "move" else "")
             value = _head(record) + codec.encode_body(record)
-            rows.append((entry_id, value, *_indexed(record), note))
+            rows.append((entry_id, value, *_indexed(record), note, _score(record.owner)))
         replies = await self._script("put", records[0].namespace, rows)
         return [bool(taken) for reply in replies for taken in reply[1:]], replies[-1][0]
 
@@ -171,6 +181,11 @@ class RedisStore:
     async def ids(self, namespace: str, limit: int = -1) -> list[str]:
         """The drafts' ids, least recently read first."""
         return await self._ranged(_keys(self._store_id, namespace).recency, "-inf", "+inf", limit)
+
+    async def owned(self, owner: Owner) -> list[str]:
+        """The ids of an owner's drafts and, once in 2**52 owners, another's."""
+        key = _keys(self._store_id, owner.namespace).owners
+        return await self._ranged(key, _score(owner), _score(owner), -1)
 
     async def lapsed(self, namespace: str, now: float, limit: int) -> list[str]:
         return await self._ranged(_keys(self._store_id, namespace).expiry, "-inf", now, limit)

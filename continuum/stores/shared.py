@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from continuum.ageing import after_reads, arrival_todo
 from continuum.batch import Batch, Delete, Move, Operation, Put, Touch, lifts, target
-from continuum.errors import Conflict, TierUnavailable
+from continuum.errors import Conflict, OutcomeUnknown, TierUnavailable
 from continuum.record import Record, Todo
 from continuum.settings import Settings
 from continuum.stores.moves import moved
@@ -58,15 +58,16 @@ class SharedStores:
         return cycles.get(record.counter, 0) if cycles else 0
 
     async def load_cycles(self, namespace: str) -> dict[str, int]:
+        rows = await self.sql.driver.fetch("cycles", namespace)
         if len(self.cycles) > _NAMESPACES_REMEMBERED:
             self.cycles.clear()
-            self._registered.clear()
-        rows = await self.sql.driver.fetch("cycles", namespace)
         cycles = self.cycles[namespace] = {row[0]: row[1] for row in rows}
         return cycles
 
     def _note_cycles(self, namespace: str, cycles: Mapping[str, int]) -> None:
         if cycles:
+            if len(self.cycles) > _NAMESPACES_REMEMBERED:
+                self.cycles.clear()
             self.cycles.setdefault(namespace, {}).update(cycles)
 
     async def in_redis(self, namespace: str, ids: Sequence[str]) -> dict[str, Draft] | None:
@@ -143,19 +144,31 @@ class SharedStores:
             self._note_cycles(namespace, committed.cycles)
             return Written(committed.results, committed.draft_bytes)
         asked = [_id(operation) for operation in batch.operations if _asks(operation)]
-        for entry_id, draft in (await self.in_redis(namespace, asked) or {}).items():
+        drafts = await self.in_redis(namespace, asked)
+        for entry_id, draft in (drafts or {}).items():
             outside.setdefault(entry_id, []).insert(0, draft)
-        lenient = tuple(_lenient(operation) for operation in batch.operations)
+        lenient = tuple(self._lenient(operation, drafts) for operation in batch.operations)
         committed = await self.sql.commit(Batch(namespace, lenient), outside)
         self._note_cycles(namespace, committed.cycles)
         results = committed.results
         with suppress(TierUnavailable):
             await self._follow(self.redis, batch, committed.slots)
             await self._restate(self.redis, batch, results)
-        for operation, result in zip(batch.operations, results, strict=True):
-            if isinstance(operation, Move) and operation.strict and result is None:
-                raise Conflict(f"{operation.record.key!r} changed meanwhile: try again.")
+        if results and not any(results) and all(map(_insists, batch.operations)):
+            raise Conflict(f"{target(batch.operations[0])[1]!r} changed meanwhile: try again.")
+        for place, operation in enumerate(batch.operations):
+            # The rest has landed, so a move that lost the race since its check came just before.
+            if isinstance(operation, Move) and operation.strict and results[place] is None:
+                results[place] = self._edited(operation, operation.record)
         return Written(results, committed.draft_bytes)
+
+    def _lenient(self, operation: Operation, drafts: Mapping[str, Draft] | None) -> Operation:
+        """SQL cannot insist on a move of a draft that Redis holds, so that is checked first."""
+        if isinstance(operation, Move) and _insists(operation):
+            held = (drafts or {}).get(operation.record.id, Draft(0, None)).record
+            if held is not None and self._edited(operation, held) is not None:
+                return replace(operation, strict=False)
+        return operation
 
     async def _follow(self, redis: "RedisStore", batch: Batch, slots: Mapping[str, Slot]) -> None:
         superseded, copies = {}, {}
@@ -244,14 +257,23 @@ class SharedStores:
         namespace = records[0].namespace
         if namespace not in self._registered:
             await self.sql.driver.execute("register_namespace", namespace)
+            if len(self._registered) > _NAMESPACES_REMEMBERED:
+                self._registered.clear()
             self._registered.add(namespace)
         try:
             taken, size = await redis.put(records, change)
         except TierUnavailable:
-            committed = await self.sql.commit(Batch(namespace, tuple(map(Put, records))), {})
+            try:
+                committed = await self.sql.commit(Batch(namespace, tuple(map(Put, records))), {})
+            except TierUnavailable as error:
+                raise OutcomeUnknown(
+                    "Redis did not answer a write that it may have taken, and Postgres is "
+                    "unavailable too: read the entry to see which."
+                ) from error
             return Written(committed.results, committed.draft_bytes)
         if change == "move" and any(taken):
-            await self.sql.driver.execute("tally", namespace, "fast>medium", sum(taken))
+            with suppress(TierUnavailable):  # the promotion stands, and stats shows the fault
+                await self.sql.driver.execute("tally", namespace, "fast>medium", sum(taken))
         return Written([r if won else None for r, won in zip(records, taken, strict=True)], size)
 
 
@@ -262,17 +284,14 @@ def _id(operation: Operation) -> str:
 
 def _asks(operation: Operation) -> bool:
     """Whether the outcome depends on a draft that only Redis may hold."""
-    return isinstance(operation, Delete) or (
-        isinstance(operation, Put) and operation.expect is not None
-    )
+    if isinstance(operation, Put):
+        return operation.expect is not None
+    return isinstance(operation, Delete) or _insists(operation)
+
+
+def _insists(operation: Operation) -> bool:
+    return isinstance(operation, Move) and operation.strict and _restates(operation)
 
 
 def _restates(operation: Touch | Move) -> bool:
     return not operation.record.durable and not (isinstance(operation, Move) and lifts(operation))
-
-
-def _lenient(operation: Operation) -> Operation:
-    """SQL cannot insist on a move of a draft that only Redis may hold."""
-    if isinstance(operation, Move) and operation.strict and _restates(operation):
-        return replace(operation, strict=False)
-    return operation

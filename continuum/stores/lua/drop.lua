@@ -1,6 +1,6 @@
 -- Removes each draft that is no newer than the given stamp. With a time to keep it until, the
 -- stamp stays behind. With a deadline, the draft goes only if it has not been renewed past it.
-local changes, growth = {}, 0
+local changes, growth, removed = {}, 0, false
 for i = 3, #ARGV, 5 do
   local id, stamp, keep_until, deadline = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
   local old = redis.call('HGET', drafts, id)
@@ -9,7 +9,10 @@ for i = 3, #ARGV, 5 do
     local expires_at = redis.call('ZSCORE', expiry, id)
     due = expires_at and tonumber(expires_at) <= tonumber(deadline)
   end
+  if not old and deadline ~= '' then due = true end -- Redis evicted it, and left it in an index
   if due then
+    removed = true
+    redis.call('ZREM', owners, id)
     redis.call('ZREM', recency, id)
     redis.call('ZREM', todo, id)
     redis.call('HDEL', vectors, id)
@@ -17,7 +20,7 @@ for i = 3, #ARGV, 5 do
       growth = growth - #old
       if ARGV[i + 4] ~= '' then changes[#changes + 1] = ARGV[i + 4] end
     end
-    if keep_until == '' then
+    if keep_until == '' or not old then
       redis.call('HDEL', drafts, id)
       redis.call('ZREM', expiry, id)
     else
@@ -27,4 +30,10 @@ for i = 3, #ARGV, 5 do
   end
 end
 if growth ~= 0 then publish(changes, growth) end
+if removed and redis.call('EXISTS', drafts) == 0 then
+  -- An emptied namespace keeps its feed only for as long as listeners may want its last rows.
+  redis.call('DEL', recency, expiry, todo, vectors, owners)
+  redis.call('EXPIRE', meta, 3600)
+  redis.call('EXPIRE', feed, 3600)
+end
 return #changes

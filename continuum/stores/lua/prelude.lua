@@ -1,7 +1,7 @@
 -- Shared by every script. All keys belong to one namespace, and so to one Cluster slot.
 -- A draft is its stamp in 19 digits (Lua numbers would round it), its state, a newline and its
 -- body. One that has lapsed keeps only the stamp, until its time in `expiry` is up.
-local drafts, meta, recency, expiry, todo, vectors, feed = unpack(KEYS)
+local drafts, meta, recency, expiry, todo, vectors, feed, owners = unpack(KEYS)
 
 local function stamp_of(value)
   return string.sub(value, 1, 19)
@@ -27,6 +27,7 @@ end
 
 -- ARGV[1] is the epoch to use if the namespace has none, and ARGV[2] the time.
 local function publish(changes, growth)
+  if #changes == 0 and growth == 0 then return tonumber(redis.call('HGET', meta, 'bytes')) or 0 end
   if #changes > 0 then
     local seq = redis.call('HINCRBY', meta, 'seq', 1)
     if seq == 1 then

@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+import ssl
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
+from math import ceil
 from typing import Any
 
 import asyncpg
@@ -18,6 +20,7 @@ from continuum.stores.breaker import Breaker
 from continuum.stores.sql.program import Program, Rows, Script, T, Writes, statements
 
 _MIGRATION_LOCK = 0x434E544D
+_BULK = 10  # how many times longer a bulk statement may take
 _PARAMETER = re.compile(r"\$(\d+)")
 _LINK_ERRORS = (
     OSError,
@@ -28,6 +31,7 @@ _LINK_ERRORS = (
     asyncpg.InsufficientResourcesError,
     asyncpg.ReadOnlySQLTransactionError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.TransactionTimeoutError,
     asyncpg.TransactionRollbackError,
     asyncpg.TargetServerAttributeNotMatched,
 )
@@ -78,8 +82,28 @@ async def _drive(connection: Connection, program: Program[T]) -> T:
         return result
 
 
+def _begin(timeout: float, bulk: bool, server: int) -> str:
+    """A client that freezes inside a transaction must not hold its namespace for ever."""
+    limits = {"idle_in_transaction_session_timeout": timeout / 2}
+    if server >= 17:  # a client can also freeze halfway through sending a statement
+        limits["transaction_timeout"] = timeout * (_BULK if bulk else 1)
+    settings = (
+        f"; SET LOCAL {name} = {min(ceil(s * 1000), 2**31 - 1)}" for name, s in limits.items()
+    )
+    return "BEGIN ISOLATION LEVEL READ COMMITTED" + "".join(settings)
+
+
 async def _keep_state(_connection: Connection) -> None:
     """Continuum leaves no session state, so the pool's reset would waste a round trip."""
+
+
+def _misdirected(error: Exception) -> ContinuumError:
+    if isinstance(error, asyncpg.TargetServerAttributeNotMatched):
+        return TierUnavailable("No host in the url is a Postgres primary: replicas cannot serve.")
+    return InvalidInput(
+        f"TLS to Postgres failed ({type(error).__name__}): "
+        "check the url's host name, sslmode and sslrootcert."
+    )
 
 
 class PostgresDriver:
@@ -88,14 +112,10 @@ class PostgresDriver:
     def __init__(self, url: str, settings: Settings, counters: Counter[str]) -> None:
         self._url = url
         self._settings = settings
-        self._breaker = Breaker("Postgres", settings.retry_interval, counters)
+        self._breaker = Breaker("Postgres", settings.retry_interval, counters, self._probe)
         self._pool: Any = None
         self._vector_schema = ""
-        # A client that freezes inside a transaction must not hold its namespace for ever.
-        self._begin = (
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout"
-            f" = {int(settings.sql_timeout * 500)}"
-        )
+        self._begin: dict[bool, str] = {}
 
     @property
     def down(self) -> bool:
@@ -103,10 +123,15 @@ class PostgresDriver:
 
     async def connect(self) -> None:
         timeout = self._settings.connect_timeout
+        # Of several hosts take the primary: a replica's answers may be out of date.
+        options: dict[str, Any] = {"timeout": timeout, "target_session_attrs": "primary"}
+        patience = self._settings.sql_timeout
         try:
             probe = await asyncpg.connect(
-                self._url, timeout=timeout, command_timeout=60, statement_cache_size=0
+                self._url, command_timeout=patience, statement_cache_size=0, **options
             )
+            server = probe.get_server_version().major
+            self._begin = {bulk: _begin(patience, bulk, server) for bulk in (False, True)}
             try:
                 async with probe.transaction():
                     self._vector_schema = await self._ensure_pgvector(probe)
@@ -118,12 +143,12 @@ class PostgresDriver:
                 await probe.close(timeout=timeout)
             self._pool = await asyncpg.create_pool(
                 self._url,
-                min_size=1,
+                min_size=0,  # so that every connection is made under a call's deadline
                 max_size=self._settings.pool_size,
-                timeout=timeout,
                 statement_cache_size=256 if direct else 0,
                 init=self._prepare,
                 reset=_keep_state,
+                **options,
             )
         except ContinuumError:
             raise
@@ -131,6 +156,8 @@ class PostgresDriver:
             raise InvalidInput(
                 "Postgres refused the url: check its user, password and database name."
             ) from None
+        except (ssl.SSLError, FileNotFoundError, asyncpg.TargetServerAttributeNotMatched) as error:
+            raise _misdirected(error) from None
         except (ValueError, OverflowError, IndexError):
             raise InvalidInput(
                 "url is not a valid Postgres URL: write postgresql://user:password@host/database."
@@ -170,8 +197,10 @@ class PostgresDriver:
             )
 
     async def _attempt(self, work: Callable[[Connection], Awaitable[T]], timeout: float) -> T:
+        if (pool := self._pool) is None:
+            raise ContinuumError("This memory is closed.")
         async with asyncio.timeout(timeout):
-            connection = await self._pool.acquire()
+            connection = await pool.acquire()
             try:
                 return await work(connection)
             except (asyncio.CancelledError, *_LINK_ERRORS):
@@ -183,18 +212,18 @@ class PostgresDriver:
                 raise
             finally:
                 if connection is not None:
-                    await self._pool.release(connection)
+                    await pool.release(connection)
 
     async def _run(self, work: Callable[[Connection], Awaitable[T]], bulk: bool) -> T:
-        if self._pool is None:
-            raise ContinuumError("This memory is closed.")
         self._breaker.admit()
         started = time.monotonic()
         # After a restart, every pooled connection may be dead.
         tries = self._settings.pool_size + 1
         while True:
             try:
-                result = await self._attempt(work, self._settings.sql_timeout * (10 if bulk else 1))
+                result = await self._attempt(
+                    work, self._settings.sql_timeout * (_BULK if bulk else 1)
+                )
             except _LINK_ERRORS as error:
                 tries -= 1
                 if not tries or isinstance(error, TimeoutError | ConnectionRefusedError):
@@ -205,8 +234,18 @@ class PostgresDriver:
                     "check the role's rights and the server's log."
                 ) from error
             else:
-                self._breaker.succeeded()
+                if self._breaker.down:
+                    self._breaker.succeeded()
                 return result
+
+    async def _probe(self) -> bool:
+        if self._breaker.blocking:  # the idle connections may hang too
+            await self._pool.expire_connections()
+        try:
+            await self._attempt(lambda c: c.execute("SELECT"), self._settings.connect_timeout)
+        except (*_LINK_ERRORS, asyncpg.PostgresError):
+            return False
+        return True
 
     async def fetch(self, name: str, *args: Any, bulk: bool = False) -> Rows:
         sql = statements("postgres")[name]
@@ -221,7 +260,7 @@ class PostgresDriver:
 
         async def work(connection: Connection) -> T:
             nonlocal in_doubt
-            await connection.execute(self._begin)
+            await connection.execute(self._begin[bulk])
             try:
                 result = await _drive(connection, program())
             except (asyncio.CancelledError, *_LINK_ERRORS):
@@ -257,6 +296,7 @@ class PostgresDriver:
         """Postgres clears dead rows by autovacuum."""
 
     async def close(self) -> None:
+        await self._breaker.close()
         pool, self._pool = self._pool, None
         if pool is not None:
             try:

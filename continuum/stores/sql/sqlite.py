@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ from continuum.stores.sql.program import Program, Rows, Script, T, statements
 
 _APPLICATION_ID = 0x434E544D
 _COMMITS_PER_CHECKPOINT = 500
+_LONG_LOG = 4 * 1024 * 1024
+_READERS_WAIT = 0.05
 _SHORT_LIST = 8
 _LIST = re.compile(r"= ANY\(\$(\d+)\)")
 _PARAMETER = re.compile(r"\$(\d+)")
@@ -105,6 +107,23 @@ def _unavailable(error: sqlite3.Error) -> ContinuumError:
     return TierUnavailable(f"The SQLite store failed ({error}): check the file and its disk.")
 
 
+def _checkpoint(writer: sqlite3.Connection, copier: sqlite3.Connection) -> None:
+    """Copy the log into the file while no process can write, so that the next write reuses it.
+
+    SQLite's own RESTART gives up on a busy store, whose log then grows without end.
+    """
+    writer.execute("BEGIN IMMEDIATE")
+    try:
+        deadline = time.monotonic() + _READERS_WAIT
+        while True:
+            busy, written, copied = copier.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            if (not busy and written == copied) or time.monotonic() > deadline:
+                return
+            time.sleep(0.001)
+    finally:
+        writer.execute("ROLLBACK")
+
+
 class _Lane:
     """A connection, and the lock that gives it to one thread at a time."""
 
@@ -133,6 +152,7 @@ class SqliteDriver:
         """`path` is None for a store in memory."""
         self._path = path
         self._patience = settings.sql_timeout
+        self._retry_interval = settings.retry_interval
         self._write_thread = ThreadPoolExecutor(1, "continuum-sqlite-write")
         self._read_thread = ThreadPoolExecutor(1, "continuum-sqlite-read")
         self._lanes: list[_Lane] = []
@@ -156,11 +176,17 @@ class SqliteDriver:
             if not self._path.exists():
                 self._path.touch(mode=0o600)
             self._inspect(self._path)
-        for _ in range(1 if self._path is None else 3):
+        for _ in range(1 if self._path is None else 4):
             lane = _Lane(":memory:" if self._path is None else str(self._path))
             self._lanes.append(lane)
-            self._patiently(lane, lane.prepare)
-        self._inline, self._writer, self._reader = (self._lanes * 3)[:3]
+            self._patiently(lane, lane.prepare, time.monotonic() + self._patience)
+        self._inline, self._writer, self._reader, self._copier = (self._lanes * 4)[:4]
+        if self._path is not None:
+            self._copier.connection.execute("PRAGMA busy_timeout = 1000")
+            # Processes that each write a little would otherwise never reach a checkpoint.
+            log = Path(f"{self._path}-wal")
+            if log.exists() and log.stat().st_size > _LONG_LOG:
+                self._commits = _COMMITS_PER_CHECKPOINT
 
     def _inspect(self, path: Path) -> None:
         """Refuse a file that is not ours, before anything can change it."""
@@ -173,9 +199,9 @@ class SqliteDriver:
             elif tables or owner or path.stat().st_size == 1:  # SQLite takes one byte for empty
                 raise InvalidInput(f"{path} is not a Continuum store: choose another path.")
 
-    def _patiently(self, lane: _Lane, work: Callable[[sqlite3.Connection], T]) -> T:
+    @staticmethod
+    def _patiently(lane: _Lane, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
         # SQLite's own busy handler backs off to 100 ms, which lets other writers starve this one.
-        deadline = time.monotonic() + self._patience
         while True:
             try:
                 with lane.lock:
@@ -199,11 +225,14 @@ class SqliteDriver:
                 raise ContinuumError("This memory is closed.")
             thread = self._write_thread if write else self._read_thread
             lane = self._writer if write else self._reader
-            return await asyncio.wrap_future(thread.submit(self._patiently, lane, work))
+            # Once a frozen process has cost one full wait, later calls give up sooner.
+            patience = min(self._retry_interval, self._patience) if self.down else self._patience
+            deadline = time.monotonic() + patience
+            return await asyncio.wrap_future(thread.submit(self._patiently, lane, work, deadline))
         except sqlite3.Error as error:
             if not self._lanes:
                 raise ContinuumError("This memory is closed.") from None
-            self.down = write
+            self.down = self.down or write
             raise _unavailable(error) from error
 
     async def fetch(self, name: str, *args: Any, bulk: bool = False) -> Rows:
@@ -218,8 +247,19 @@ class SqliteDriver:
     async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
         self._commits += 50 if bulk else 1
         if self._commits >= _COMMITS_PER_CHECKPOINT:
-            await self._checkpoint("RESTART")
-        result = await self._run(lambda link: _transact(link, program), bulk=bulk, write=True)
+            await self._checkpoint()
+        wanted = True
+
+        def start() -> Program[T]:
+            # A write whose caller was cancelled must not land after that caller's next one.
+            if not wanted:
+                raise ContinuumError("The write was cancelled.")
+            return program()
+
+        try:
+            result = await self._run(lambda link: _transact(link, start), bulk=bulk, write=True)
+        finally:
+            wanted = False
         self.down = False
         return result
 
@@ -231,12 +271,15 @@ class SqliteDriver:
         return await self.transact(marked, bulk=True)
 
     async def compact(self) -> None:
-        await self._checkpoint("TRUNCATE")
+        if self._path is not None:
+            truncate = partial(self._copier.connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)")
+            await self._run(lambda _: truncate().fetchall(), bulk=True, write=True)
 
-    async def _checkpoint(self, mode: str) -> None:
+    async def _checkpoint(self) -> None:
         self._commits = 0
-        sql = f"PRAGMA wal_checkpoint({mode})"
-        await self._run(lambda link: link.execute(sql).fetchall(), bulk=True, write=True)
+        if self._path is not None:
+            copier = self._copier.connection  # only the write thread uses it
+            await self._run(lambda link: _checkpoint(link, copier), bulk=True, write=True)
 
     async def close(self) -> None:
         lanes, self._lanes = self._lanes, []
