@@ -8,6 +8,7 @@ from hypothesis import settings
 from continuum.testing import ManualClock
 from coordinator import MemoryCoordinator
 from tests import services
+from tests.faults import topologies
 from tests.stores import BACKENDS, empty_store, sql
 
 NO_SERVERS = "NO POSTGRES AND REDIS: the server tests need Docker, micromamba, conda or URLs"
@@ -17,13 +18,40 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--scaled",
+        action="store_true",
+        help="run only the tests of Postgres with Redis, through PgBouncer and on a Redis Cluster",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.scaled:
+        calls = ((item, getattr(item, "callspec", None)) for item in items)
+        items[:] = [i for i, call in calls if call and call.params.get("backend") == BACKENDS[-1]]
+
+
+def _scaled_servers():
+    if not (services.programs() and topologies.pgbouncer_program()):
+        raise pytest.UsageError("--scaled needs pgbouncer, and micromamba or conda")
+    postgres = _running.enter_context(services.Postgres("fsync=off", "scram_iterations=1"))
+    pooler = _running.enter_context(topologies.PgBouncer(postgres))
+    os.environ[services.POOLER_VARIABLE] = pooler.url
+    return postgres.url, _running.enter_context(topologies.Cluster()).url
+
+
 def pytest_configure(config):
     for name in list(os.environ):  # the tests must never open the developer's own store
         if name.startswith("CONTINUUM_") and not name.startswith("CONTINUUM_TEST_"):
             del os.environ[name]
     if hasattr(config, "workerinput") or config.option.collectonly or config.option.help:
         return
-    if urls := _running.enter_context(services.servers("fsync=off")):
+    if config.option.scaled:
+        urls = _scaled_servers()
+    else:
+        urls = _running.enter_context(services.servers("fsync=off"))
+    if urls:
         os.environ[services.POSTGRES_VARIABLE], os.environ[services.REDIS_VARIABLE] = urls
         asyncio.run(sql(urls[0], "CREATE EXTENSION IF NOT EXISTS vector"))
 
@@ -57,6 +85,11 @@ def server_urls():
 def programs():
     """For tests that start, stop or break servers of their own."""
     return services.programs() or missing("this test starts servers, and needs micromamba or conda")
+
+
+@pytest.fixture(scope="session")
+def pgbouncer(programs):
+    return topologies.pgbouncer_program() or missing("this test needs the pgbouncer package")
 
 
 @pytest.fixture(params=BACKENDS)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 POSTGRES_VARIABLE = "CONTINUUM_TEST_POSTGRES_URL"
 REDIS_VARIABLE = "CONTINUUM_TEST_REDIS_URL"
+POOLER_VARIABLE = "CONTINUUM_TEST_POOLER_URL"
 _PACKAGES = ("postgresql", "pgvector", "redis-server")
 _STATE = Path(__file__).parent.parent / ".services" / "running.json"
 # Postgres refuses to run as root.
@@ -121,6 +122,18 @@ class Postgres(Server):
         settings = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300")
         flags = [f"--{setting}" for setting in (*settings, *self.options)]
         return [programs() / "postgres", "-D", "data", "-p", self.port, *flags]
+
+    def kill(self):
+        """`kill -9` the server and each of its children, which have sessions of their own."""
+        self.process.send_signal(signal.SIGSTOP)
+        listing = ["ps", "-o", "pid=", "--ppid", str(self.process.pid)]
+        children = list(map(int, subprocess.run(listing, capture_output=True).stdout.split()))
+        for child in children:
+            os.kill(child, signal.SIGKILL)
+        # A new server refuses to start while a dying child still holds the old one's memory.
+        while any(map(_runs, children)):
+            time.sleep(0.01)
+        self.stop(signal.SIGKILL)
 
     def ready(self):
         return not self.run(

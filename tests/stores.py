@@ -12,13 +12,14 @@ import asyncpg
 import redis.asyncio
 
 from continuum import ContinuumMemory
+from tests.services import POOLER_VARIABLE
 
 BACKENDS = ("sqlite", "postgres", "postgres+redis")
 ROOT = Path(__file__).parent.parent
 
 
 async def sql(url, statement, *args):
-    connection = await asyncpg.connect(url)
+    connection = await asyncpg.connect(url, statement_cache_size=0)  # PgBouncer keeps none
     try:
         return await connection.fetch(statement, *args)
     finally:
@@ -55,15 +56,22 @@ class Store:
         with closing(sqlite3.connect(self.url)) as connection, connection:
             return connection.execute(statement).fetchall()
 
+    def redis(self):
+        """A client of this store's Redis, for `async with`."""
+        if self.redis_url.startswith("redis+cluster://"):
+            first = self.redis_url.replace("+cluster", "").split(",")[0]
+            return redis.asyncio.RedisCluster.from_url(first, protocol=2)
+        return redis.asyncio.from_url(self.redis_url, protocol=2)
+
     async def redis_keys(self):
         ((store_id,),) = await self.query(
             "SELECT value FROM continuum_meta WHERE name = 'store_id'"
         )
-        async with redis.asyncio.from_url(self.redis_url) as client:
+        async with self.redis() as client:
             return [key async for key in client.scan_iter(f"continuum:{store_id}:*", 1000)]
 
     async def lose_redis_data(self):
-        async with redis.asyncio.from_url(self.redis_url) as client:
+        async with self.redis() as client:
             await client.delete(*await self.redis_keys())
 
     async def dump(self):
@@ -73,7 +81,7 @@ class Store:
             listing = "SELECT name FROM sqlite_master WHERE type = 'table'"
         found = [await self.query(f"SELECT * FROM {name}") for (name,) in await self.query(listing)]
         if self.redis_url:
-            async with redis.asyncio.from_url(self.redis_url, protocol=2) as client:
+            async with self.redis() as client:
                 readers = {
                     b"string": client.get,
                     b"hash": client.hgetall,
@@ -93,8 +101,14 @@ async def empty_store(backend, folder, urls):
         yield Store(backend, str(Path(folder, f"{name}.db")))
         return
     postgres, redis_url = urls
-    await sql(postgres, f"CREATE SCHEMA {name}")
-    url = f"{postgres}{'&' if '?' in postgres else '?'}search_path={name},public"
+    if pooler := os.environ.get(POOLER_VARIABLE):
+        # PgBouncer passes no search_path on, but a role's default one starts with its own name.
+        await sql(postgres, f"CREATE ROLE {name} LOGIN PASSWORD 'secret'")
+        await sql(postgres, f"CREATE SCHEMA AUTHORIZATION {name}")
+        url = pooler.replace("//postgres@", f"//{name}:secret@")
+    else:
+        await sql(postgres, f"CREATE SCHEMA {name}")
+        url = f"{postgres}{'&' if '?' in postgres else '?'}search_path={name},public"
     try:
         yield Store(backend, url, redis_url if backend == "postgres+redis" else None)
     finally:
