@@ -1,17 +1,26 @@
 """The work that a coordinator and its views share: passes and sweeps, asked for or in turn."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 
-from continuum import ContinuumError, log
+from continuum import lineage
 from continuum.background import Background, Job
+from continuum.record import Todo
 from continuum.storage import Storage
-from coordinator import promotion
+from coordinator import lifecycle, promotion
+from coordinator.chores import Rota, Served, Turns, after, each, sweep
+from coordinator.patterns import Detection
 from coordinator.prompt import TokenCounter
 from coordinator.report import Moved
 
 _GRACE = 10.0
+_POLLED = 16  # namespaces a pass, beside those that are known to have work
+_SWEPT = 128
+# The application shares the event loop, so long jobs get this share of their interval.
+_SHARE = 0.25
+_CLOSING = 2.0  # seconds for themes on exit; the rest stay flagged in the store
 # A promotion can fill the medium tier, whose eviction asks for a promotion first.
 _in_pass: ContextVar[bool] = ContextVar("in_pass", default=False)
 
@@ -31,11 +40,17 @@ class Keeper:
         self._storage = storage
         self._in_background = background
         self.all_namespaces = all_namespaces
-        self.served: set[str] = set()
+        self.served = Served()
         self._since = storage.now()
         self._background = Background(storage.counters, storage.failing)
         self._passing = asyncio.Lock()
+        self._detecting = asyncio.Lock()
         self._release: Callable[[], None] | None = None
+        self._to_promote = Rota(_POLLED, self._every)
+        self._to_drain = Rota(_POLLED, self._every)
+        self._to_sweep = Rota(_SWEPT, self._every)
+        self._themes, self._backlogs = Turns(self._detect), Turns(self._drain)
+        self._share = _SHARE * storage.settings.promote_interval
 
     def start(self) -> None:
         if self._release is not None:
@@ -45,8 +60,10 @@ class Keeper:
         self._release = self._storage.keep(self._rescue)
         if self._in_background:
             self._background.start(
-                Job("promote", self._promote_all, settings.promote_interval),
-                Job("sweep", self._sweep_all, settings.sweep_interval),
+                Job("promote", self._promote_due, settings.promote_interval),
+                Job("themes", self._detect_due, settings.promote_interval),
+                Job("backlog", self._drain_due, settings.promote_interval),
+                Job("sweep", self._sweep_due, settings.sweep_interval),
             )
 
     async def stop(self) -> None:
@@ -55,63 +72,93 @@ class Keeper:
             return
         try:
             await self._background.stop(_GRACE)
-            await self._promote_all()
-            await self._sweep_all(thorough=True)
+            if not self._storage.closed:
+                await self._storage.refresh_stamp()
+                names = await self.namespaces({*self.served, *self._earning()})
+                await each(names, self._by_reads)
+                await self._detect_due(_CLOSING)
+                await each(names, lambda name: self.sweep(name, thorough=True))
         finally:
             release()
 
     async def namespaces(self, own: Iterable[str]) -> list[str]:
         if not self.all_namespaces:
             return sorted(own)
-        earned = (record.namespace for record in self._storage.earned())
-        return sorted({*own, *earned, *await self._storage.namespaces()})
+        return sorted({*own, *self._earning(), *await self._storage.namespaces()})
 
     async def promote(self, namespace: str) -> list[Moved]:
-        """One pass of every tier rule. The slower tiers go first, so nothing climbs twice."""
+        """One pass of every tier rule, in which nothing climbs twice."""
+        detection = Detection(self._storage, namespace)
+        async with self._detecting:
+            await self._storage.flush()
+            while await detection.step():
+                pass
+        return detection.moves + await self._by_reads(namespace, detection.risen)
+
+    async def sweep(self, namespace: str, *, thorough: bool) -> int:
+        return await sweep(self._storage, namespace, self._since, thorough=thorough)
+
+    @asynccontextmanager
+    async def _pass(self) -> AsyncIterator[None]:
         async with self._passing:
             token, release = _in_pass.set(True), None
             if self._release is None:  # not entered, so nothing has marked what was read enough
                 release = self._storage.keep(self._rescue)
             try:
-                await self._storage.flush()
-                moves = await promotion.promote_shared(self._storage, namespace, self._since)
-                return moves + await promotion.promote_fast(self._storage, namespace)
+                yield
             finally:
                 _in_pass.reset(token)
                 if release is not None:
                     release()
 
+    async def _by_reads(self, namespace: str, spared: Collection[str] = ()) -> list[Moved]:
+        """Every rule but themes, which need searches. The slower tiers go first."""
+        async with self._pass():
+            await self._storage.flush()
+            moves = await promotion.promote_shared(self._storage, namespace, self._since, spared)
+            return moves + await promotion.promote_fast(self._storage, namespace)
+
     async def _rescue(self, namespace: str) -> None:
         if not _in_pass.get():
-            await self.promote(namespace)
+            await self._by_reads(namespace)
 
-    async def _promote_all(self) -> None:
+    async def _detect(self, namespace: str) -> int:
+        async with self._detecting:
+            return await Detection(self._storage, namespace).progress()
+
+    async def _drain(self, namespace: str) -> int:
+        return await lifecycle.drain(self._storage, namespace, self._count_tokens)
+
+    def _earning(self) -> set[str]:
+        return {record.namespace for record in self._storage.earned()}
+
+    async def _every(self) -> list[str]:
+        return await self.namespaces(self.served)
+
+    async def _flagged(self, todo: Todo) -> list[str]:
+        """One query, however many namespaces are served."""
+        if len(self.served) == 1 and not self.all_namespaces:
+            return list(self.served)
+        waiting = await lineage.namespaces_waiting(self._storage, todo)
+        return [name for name in waiting if self.all_namespaces or name in self.served]
+
+    async def _promote_due(self) -> None:
+        """Only polling shows the flags of drafts that Redis holds."""
         if not self._storage.closed:
             await self._storage.refresh_stamp()
-            earned = {record.namespace for record in self._storage.earned()}
-            await self._each(await self.namespaces(self.served | earned), self.promote)
+            await self._storage.flush()
+            due = {*self._earning(), *await self._flagged(Todo.PROMOTE)}
+            await each(sorted(due.union(await self._to_promote.next())), self._by_reads)
 
-    async def sweep(self, namespace: str, *, thorough: bool) -> int:
-        """What has earned promotion gets it first, or the sweep could take it."""
-        await self._storage.flush()
-        await promotion.promote_shared(self._storage, namespace, self._since, lapsed_only=True)
-        return await self._storage.sweep(namespace, thorough=thorough)
-
-    async def _sweep_all(self, *, thorough: bool = False) -> None:
+    async def _detect_due(self, seconds: float | None = None) -> None:
         if not self._storage.closed:
-            namespaces = await self.namespaces(self.served)
-            await self._each(namespaces, lambda name: self.sweep(name, thorough=thorough))
+            await self._themes.run(await self._flagged(Todo.THEME), after(seconds or self._share))
 
-    async def _each(self, namespaces: list[str], work: Callable[[str], Awaitable[object]]) -> None:
-        """A fault in one namespace is raised only after the others have had their turn."""
-        first: ContinuumError | None = None
-        for namespace in namespaces:
-            try:
-                await work(namespace)
-            except ContinuumError as error:
-                if first is not None:
-                    log.warning("another namespace failed in the same pass", error)
-                first = first or error
-            await asyncio.sleep(0)
-        if first is not None:
-            raise first
+    async def _drain_due(self) -> None:
+        if not self._storage.closed:
+            await self._backlogs.run(await self._to_drain.next(), after(self._share))
+
+    async def _sweep_due(self) -> None:
+        if not self._storage.closed:
+            names = await self._to_sweep.next()
+            await each(names, lambda name: self.sweep(name, thorough=False))

@@ -1,5 +1,7 @@
 """The tier rules, and the pass that applies them. An entry climbs one tier a pass."""
 
+from collections.abc import Collection
+
 from continuum import Heat, Scope, Settings, Tier
 from continuum.ageing import settled
 from continuum.batch import Move
@@ -33,7 +35,8 @@ def from_glacial(record: Record, settings: Settings) -> Move | None:
     confidence = state.confidence or 0.0
     if state.tier is Tier.GLACIAL and state.validated and confidence >= settings.mound_confidence:
         reason = f"validated with confidence {confidence:g}"
-        return Move(record, {"tier": Tier.MOUND}, reason, Todo.PROMOTE)
+        heat = Heat.WARM if state.heat is Heat.COLD else state.heat  # the mound is never cold
+        return Move(record, {"tier": Tier.MOUND, "heat": heat}, reason, Todo.PROMOTE)
     return None
 
 
@@ -65,21 +68,36 @@ async def apply(storage: Storage, namespace: str, moves: list[Move]) -> list[Mov
 
 
 async def promote_shared(
-    storage: Storage, namespace: str, since: float, *, lapsed_only: bool = False
+    storage: Storage,
+    namespace: str,
+    since: float,
+    spared: Collection[str] = (),
+    *,
+    lapsed_only: bool = False,
 ) -> list[Moved]:
+    """`spared` are the ids of entries that have already climbed in this pass."""
     done: list[Moved] = []
     seen: set[tuple[str, int]] = set()
-    while waiting := await storage.waiting(namespace, Todo.PROMOTE, _PAGE):
+    limit = _PAGE + len(spared)
+    while waiting := await storage.waiting(namespace, Todo.PROMOTE, limit):
         fresh = [each for each in waiting if (each.record.id, each.record.version) not in seen]
         seen.update((record.id, record.version) for record, _ in fresh)
         now = storage.now()
+        fresh = [each for each in fresh if each.record.id not in spared]
         if lapsed_only:
             fresh = [each for each in fresh if settled(each.record, now) is None]
         moves = [judged(*each, since, now, storage.settings) for each in fresh]
         done += await apply(storage, namespace, moves)
-        if not fresh or len(waiting) < _PAGE:
+        if not fresh or len(waiting) < limit:
             break
     return done
+
+
+async def promote_page(storage: Storage, namespace: str, since: float) -> int:
+    """Judge a bounded number of shared entries, and count those that left the queue."""
+    waiting, now = await storage.waiting(namespace, Todo.PROMOTE, _PAGE), storage.now()
+    moves = [judged(*each, since, now, storage.settings) for each in waiting]
+    return sum(result is not None for result in await storage.move(namespace, moves))
 
 
 async def promote_fast(storage: Storage, namespace: str) -> list[Moved]:

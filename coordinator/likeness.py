@@ -1,0 +1,65 @@
+"""How alike entries are: by meaning where they have vectors, and by their words where not."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from continuum import Settings
+from continuum.record import Record
+from continuum.search import analyzer
+from continuum.storage import Storage
+
+Array = np.ndarray[Any, Any]
+READ = 1000  # characters of an entry that are compared word by word
+_SHARED_WORDS = 2  # one word in common is chance, unless a text has no other
+_WORD_BONUS = 0.0
+
+
+class Likeness:
+    """Entries are known by their place in the list. 1 is just close enough to share a theme."""
+
+    def __init__(
+        self, texts: Sequence[str], vectors: Sequence[Array | None], settings: Settings
+    ) -> None:
+        self._settings = settings
+        self._terms = [set(analyzer.terms(text[:READ], query=True)) for text in texts]
+        self._sizes = np.array([len(terms) or 1 for terms in self._terms], np.float32)
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for place, terms in enumerate(self._terms):
+            for term in terms:
+                self._holders[term].append(place)
+        self._embedded = np.array([each is not None for each in vectors])
+        width = max((each.shape[1] for each in vectors if each is not None), default=0)
+        self._matrix = np.zeros((len(texts), width), np.float32)
+        for place, chunks in enumerate(vectors):
+            if chunks is not None:
+                whole = chunks.sum(axis=0)
+                self._matrix[place] = whole / (np.linalg.norm(whole) or 1)
+        self._rows: dict[int, Array] = {}
+
+    def row(self, place: int) -> Array:
+        """How close every entry is to this one."""
+        if place not in self._rows:
+            overlap = self._overlap(place)
+            closeness = overlap / self._settings.theme_overlap
+            if self._embedded[place]:
+                meaning = self._matrix @ self._matrix[place] + _WORD_BONUS * overlap
+                meaning /= self._settings.theme_similarity
+                closeness = np.where(self._embedded, meaning, closeness)
+            self._rows[place] = closeness
+        return self._rows[place]
+
+    def _overlap(self, place: int) -> Array:
+        """The cosine of two sets of terms."""
+        common = np.zeros(len(self._terms), np.float32)
+        for term in self._terms[place]:
+            common[self._holders[term]] += 1
+        needed = np.minimum(_SHARED_WORDS, np.maximum(self._sizes, self._sizes[place]))
+        return np.where(common >= needed, common / np.sqrt(self._sizes * self._sizes[place]), 0)
+
+
+async def measure(storage: Storage, records: Sequence[Record]) -> Likeness:
+    vectors = await storage.vectors(records)
+    return Likeness([record.text for record in records], vectors, storage.settings)
