@@ -70,3 +70,8 @@ async def soundness(storage: Storage) -> Soundness:
         damage.append(f"{unpaired:,} rows lack their entry or its state")
     (engine,) = await sql.column("engine_version")
     return Soundness(engine, await sql.number("meta", "schema_version"), damage)
+
+
+async def embedder_works(storage: Storage) -> bool:
+    """Loads the model, and gives it a text that is not from the store."""
+    return await storage.runtime.embedding.query("Is this working?") is not None

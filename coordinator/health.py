@@ -1,19 +1,19 @@
 """How a memory is doing: what its hot set costs, how its scores spread, and a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from continuum import Heat, Settings, Stats
+from continuum import Heat, Stats
+from continuum.entry import ADAPTER_KINDS
 from continuum.inspection import sample
 from continuum.memory import inside
+from coordinator import rendering
 from coordinator.coordinator import MemoryCoordinator
-from coordinator.prompt import one_line
 
 BINS = 10
 _SAMPLE = 1000
 _LISTED = (Heat.HOT, Heat.WARM, Heat.COLD)
-_LONGEST_COUNTED = 16_384  # characters; a longer text is judged by its start
 _MOST_UNEMBEDDED = 2000  # about what one search embeds by itself
 _MOST_RESTORED = 0.05
 _FEWEST_RESTORED = 5
@@ -53,13 +53,10 @@ async def health(
     owners = None if all_profiles else own
     records = await sample(storage, viewpoint.namespace, owners, _LISTED, _SAMPLE)
     entries = [storage.entry(record) for record in records]
-    hot = await sample(storage, viewpoint.namespace, own, [Heat.HOT], _SAMPLE)
-    tokens = sum(_tokens(coordinator, record.content) for record in hot)
-    if len(hot) == _SAMPLE:
-        seen = await coordinator.memory.stats() if all_profiles else stats
-        tokens = tokens * seen.heat[Heat.HOT] // _SAMPLE
+    seen = await coordinator.memory.stats() if all_profiles else stats
+    tokens, left_out = await _hot_set(coordinator, own, seen.heat[Heat.HOT])
     return Health(
-        *judge(stats, tokens, storage.settings),
+        *judge(stats, left_out),
         hot_tokens=tokens,
         hot_budget=storage.settings.hot_tokens,
         importance=histogram(entry.importance for entry in entries),
@@ -70,9 +67,18 @@ async def health(
     )
 
 
-def _tokens(coordinator: MemoryCoordinator, content: str) -> int:
-    start = content[:_LONGEST_COUNTED]
-    return coordinator._count_tokens(f"- {one_line(start)}\n") * len(content) // len(start)
+async def _hot_set(
+    coordinator: MemoryCoordinator, owners: Collection[str], total: int
+) -> tuple[int, int]:
+    """The tokens of all the hot entries' lines, and how many of them a prompt has no room for."""
+    storage, viewpoint = inside(coordinator.memory)
+    settings, count_tokens = storage.settings, coordinator._count_tokens
+    picked = await sample(storage, viewpoint.namespace, owners, [Heat.HOT], _SAMPLE)
+    hot = [record for record in picked if record.kind not in ADAPTER_KINDS]
+    scale = total / _SAMPLE if len(picked) == _SAMPLE else 1
+    tokens = sum(count_tokens(f"- {rendering.line_of(r, count_tokens).text}\n") for r in hot)
+    shown = rendering.fitted(hot, settings.hot_tokens, settings.bank_lines, count_tokens)
+    return round(tokens * scale), round(len(hot) * scale) - len(shown)
 
 
 def histogram(scores: Iterable[float]) -> tuple[int, ...]:
@@ -83,15 +89,15 @@ def histogram(scores: Iterable[float]) -> tuple[int, ...]:
     return tuple(counts)
 
 
-def judge(stats: Stats, hot_tokens: int, settings: Settings) -> tuple[Verdict, str]:
-    """The gravest thing that holds, and what to do about it."""
+def judge(stats: Stats, left_out: int) -> tuple[Verdict, str]:
+    """The gravest thing that holds, and what to do about it. `left_out` counts hot entries."""
     forgotten, restored = _forgotten(stats), _restored(stats)
     if stats.degraded:
         return Verdict.DEGRADED, f"Failing or out of reach: {', '.join(stats.degraded)}."
-    if hot_tokens > settings.hot_tokens:
+    if left_out > 0:
         return Verdict.ATTENTION, (
-            f"The hot set takes {hot_tokens:,} tokens of {settings.hot_tokens:,}, so prompts "
-            "leave some of it out. A cycle cools the rest: run `continuum gc`."
+            f"The hot set is over its budget, so prompts leave out about {left_out:,} of its "
+            "entries. A cycle cools the weakest: run `continuum gc`."
         )
     if stats.unembedded > _MOST_UNEMBEDDED:
         return Verdict.ATTENTION, (

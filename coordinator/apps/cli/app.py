@@ -7,14 +7,17 @@ from typing import Annotated
 import typer
 
 from coordinator.apps.cli import commands, frame
+from coordinator.apps.cli.help import Group
 
 
 def build() -> typer.Typer:
     app = typer.Typer(
         name="continuum",
+        cls=Group,
+        rich_markup_mode=None,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"]},
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback()(frame.adapted(_root))
     for module in pkgutil.iter_modules(commands.__path__):

@@ -27,7 +27,7 @@ def reported() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()  # a closed pipe or a full disk shows here, not at exit
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, typer.Abort):  # the second is Ctrl-C or Ctrl-D at a question
         raise typer.Exit(Code.INTERRUPTED) from None
     except BrokenPipeError:
         _drop_unwritten_output()

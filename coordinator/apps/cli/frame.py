@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from enum import StrEnum
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
 from coordinator.apps.cli import failures, options
+from coordinator.apps.cli.help import Command, Group, Section
 from coordinator.apps.cli.store import Store
 
 __all__ = ["Json", "Section", "Store", "Yes", "adapted", "command", "group"]
@@ -17,24 +17,13 @@ __all__ = ["Json", "Section", "Store", "Yes", "adapted", "command", "group"]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
-
-class Section(StrEnum):
-    """Where `--help` lists a command."""
-
-    ENTRIES = "Entries"
-    PROMPTS = "Prompts"
-    UPKEEP = "Upkeep"
-    FILES = "Files and graph"
-    APPS = "Apps and services"
-
-
 _SHARED = {
     "url": ("URL", "A file, or postgresql://user@host/database."),
     "redis_url": ("URL", "Redis, beside a Postgres store."),
     "namespace": ("NAME", "The tenant."),
     "profile": ("NAME", "The agent, role or user."),
     "session": ("NAME", "A session to join."),
-    "embedder": ("NAME", "auto, minilm, tfidf, openai:MODEL or none."),
+    "embedder": ("NAME", "auto, minilm, tfidf, onnx:MODEL, openai:MODEL or none."),
 }
 _CONTEXT = "frame_context"
 
@@ -47,7 +36,7 @@ def command(
     name: str | None = None,
 ) -> None:
     """Add `function` as a command. Its docstring is the help."""
-    app.command(name, rich_help_panel=section)(adapted(function))
+    app.command(name, cls=Command, rich_help_panel=section)(adapted(function))
 
 
 def group(app: typer.Typer, name: str, help: str, section: Section) -> typer.Typer:
@@ -56,7 +45,7 @@ def group(app: typer.Typer, name: str, help: str, section: Section) -> typer.Typ
     def shared_options(store: Store) -> None:
         """Lets them stand between the two names too."""
 
-    inner = typer.Typer(no_args_is_help=True)
+    inner = typer.Typer(cls=Group, no_args_is_help=True)
     inner.callback(help=help)(adapted(shared_options))
     app.add_typer(inner, name=name, rich_help_panel=section)
     return inner

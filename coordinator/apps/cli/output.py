@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 __all__ = [
+    "aside",
     "bar",
     "confirm",
     "console",
@@ -68,6 +69,12 @@ def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> No
 def note(text: str, style: str | None = "dim") -> None:
     """A remark for the person, which a pipe does not get."""
     say(text, style, stderr=True)
+
+
+def aside(text: str) -> None:
+    """A remark that only a person at a terminal gets, since it would be noise in a log."""
+    if sys.stderr.isatty():
+        note(text)
 
 
 def error(text: str) -> None:
@@ -179,7 +186,11 @@ def confirm(question: str, *, yes: bool) -> None:
 def interruptible() -> Iterator[None]:
     """asyncio answers Ctrl-C by cancelling a task, which a blocked read would never notice."""
     import signal
+    import threading
 
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield

@@ -19,7 +19,7 @@ def _option(*names: str, metavar: str, help: str, enum: str | None = None) -> An
     return typer.Option(*names, metavar=metavar, help=help, autocompletion=complete)
 
 
-_TEXT = typer.Argument(metavar="[TEXT]...", help="The content. Without it, or with -, stdin.")
+_TEXT = typer.Argument(metavar="TEXT", help="The content. Without it, or with -, stdin.")
 _KEY = _option("--key", metavar="KEY", help="Replaces the entry that has it.")
 _KIND = _option("--kind", "--type", metavar="KIND", help="Such as decision.", enum="Kind")
 _SCOPE = _option("--scope", metavar="SCOPE", help="session, persistent or shared.", enum="Scope")

@@ -98,7 +98,7 @@ async def list_entries(
 async def search(
     store: Store,
     filters: Filters,
-    query: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Words, or a question.")],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")],
     limit: Limit = 10,
     offset: Offset = 0,
     all_tiers: Annotated[bool, typer.Option("--all-tiers", help="Include cold entries.")] = False,

@@ -25,7 +25,7 @@ async def delete(
     store: Store,
     filters: Filters,
     keys: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY]...", help="The entries' keys.")
+        list[str] | None, typer.Argument(metavar="KEY", help="The entries' keys.")
     ] = None,
     every: Annotated[
         bool, typer.Option("--all", help="Every entry that `list` shows with these filters.")

@@ -1,0 +1,152 @@
+"""The checks of `continuum doctor`. Each says what it found, and what to do if that is bad."""
+
+import os
+import platform
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from enum import StrEnum
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from continuum import ContinuumError, Settings, inspection
+from continuum.location import locate
+from continuum.memory import inside
+from coordinator import MemoryCoordinator
+from coordinator.apps.cli.store import Store
+from coordinator.apps.display import count
+from coordinator.health import Verdict, health
+
+_EXTRAS = {
+    "server": "fastapi",
+    "tui": "textual",
+    "graph": "tree_sitter",
+    "cypher": "ladybug",
+    "neo4j": "neo4j",
+    "mcp": "mcp",
+    "langgraph": "langgraph",
+    "openai-agents": "agents",
+    "openai": "httpx",
+    "qdrant": "qdrant_client",
+}
+_NEAR = 0.88  # close enough to be a slip, and not another variable such as CONTINUUM_TEST_URL
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    status: Status
+    detail: str
+
+
+async def checks(store: Store) -> AsyncIterator[Check]:
+    """They stop at the first fault that keeps the store from opening."""
+    versions = f"Continuum {version('continuum-tiers')} on Python {platform.python_version()}"
+    yield Check("install", Status.OK, f"{versions}; {_extras()}")
+    for check in _misspelt_variables():
+        yield check
+    try:
+        Settings.from_env()
+        location = locate(store.url, store.redis_url)
+        if location.path is not None and not os.path.lexists(location.path):
+            yield _unmade(location.path)
+            return
+        async with store.coordinator() as coordinator:
+            yield await _soundness(coordinator, location.path)
+            yield await _writing(coordinator)
+            if location.redis is not None:
+                yield await _redis(coordinator)
+            yield await _embedder(coordinator)
+            yield await _workers(coordinator)
+            yield await _health(coordinator)
+    except ContinuumError as error:
+        yield Check("store", Status.FAILED, str(error))
+
+
+def _extras() -> str:
+    lacking = [extra for extra, module in _EXTRAS.items() if find_spec(module) is None]
+    return f"extras not installed: {', '.join(lacking)}" if lacking else "every extra is installed"
+
+
+def _misspelt_variables() -> Iterator[Check]:
+    known = [field.name.upper() for field in (*fields(Settings), *fields(Store))]
+    for variable in sorted(os.environ):
+        name = variable.removeprefix("CONTINUUM_")
+        if name != variable and name not in known:
+            for near in get_close_matches(name, known, 1, _NEAR):
+                detail = f"{variable} has no effect. Did you mean CONTINUUM_{near}?"
+                yield Check("settings", Status.WARNING, detail)
+
+
+def _unmade(path: Path) -> Check:
+    """A check-up must not leave an empty store behind a mistyped path."""
+    folder = next(parent for parent in path.parents if os.path.lexists(parent))
+    if folder.is_dir() and os.access(folder, os.W_OK):
+        return Check("store", Status.WARNING, f"There is no {path} yet. The first use creates it.")
+    return Check("store", Status.FAILED, f"{path} cannot be created in {folder}.")
+
+
+async def _soundness(coordinator: MemoryCoordinator, path: Path | None) -> Check:
+    found = await inspection.soundness(inside(coordinator.memory)[0])
+    what = f"{found.engine}, schema {found.schema}"
+    if path is not None:
+        what = f"{path} ({path.stat().st_size / 2**20:,.1f} MiB), {what}"
+    if found.damage:
+        advice = "Export what can be read, and import it into a new store."
+        return Check("store", Status.FAILED, f"{what}, is damaged: {found.damage[0]}. {advice}")
+    return Check("store", Status.OK, what)
+
+
+async def _writing(coordinator: MemoryCoordinator) -> Check:
+    registry, name = inside(coordinator.memory)[0].registry, os.urandom(8).hex()
+    try:
+        await registry.put("doctor", name, "", ttl=60)
+        await registry.drop("doctor", name)
+    except ContinuumError as error:
+        return Check("writes", Status.FAILED, str(error))
+    return Check("writes", Status.OK, "The store takes writes.")
+
+
+async def _redis(coordinator: MemoryCoordinator) -> Check:
+    if "redis" in (await coordinator.memory.stats()).degraded:
+        detail = "It is out of reach, so its drafts are unseen and new ones go to Postgres."
+        return Check("redis", Status.FAILED, detail)
+    return Check("redis", Status.OK, "It answers.")
+
+
+async def _embedder(coordinator: MemoryCoordinator) -> Check:
+    name = (await coordinator.memory.stats()).embedder
+    if name is None:
+        return Check("embedder", Status.WARNING, "None is in use, so search is by keyword only.")
+    if await inspection.embedder_works(inside(coordinator.memory)[0]):
+        return Check("embedder", Status.OK, f"{name} works.")
+    detail = (
+        f"{name} cannot be loaded or reached, so search is by keyword only. "
+        "`continuum reindex --embedder tfidf` changes to one that needs no network."
+    )
+    return Check("embedder", Status.WARNING, detail)
+
+
+async def _workers(coordinator: MemoryCoordinator) -> Check:
+    workers = await coordinator.workers()
+    if failing := sorted({job for worker in workers for job in worker.failing}):
+        return Check("workers", Status.WARNING, f"These jobs are failing: {', '.join(failing)}.")
+    detail = (
+        f"{count(len(workers), 'worker')} running."
+        if workers
+        else "None is running, and none is required."
+    )
+    return Check("workers", Status.OK, detail)
+
+
+async def _health(coordinator: MemoryCoordinator) -> Check:
+    state = await health(coordinator, await coordinator.memory.stats())
+    status = Status.OK if state.verdict is Verdict.HEALTHY else Status.WARNING
+    return Check("health", status, state.reason)

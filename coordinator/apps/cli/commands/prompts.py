@@ -1,0 +1,55 @@
+"""`continuum context` and `seed`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coordinator.apps.cli import output
+from coordinator.apps.cli.frame import Json, Section, Store, command
+
+if TYPE_CHECKING:
+    from coordinator.prompt import Context
+
+Budget = Annotated[
+    int | None, typer.Option(min=1, metavar="TOKENS", help="At most this many. Default: 2,500.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    command(app, context, Section.PROMPTS)
+    command(app, seed, Section.PROMPTS)
+
+
+async def context(
+    store: Store,
+    task: Annotated[
+        list[str] | None, typer.Argument(metavar="TASK", help="What the agent is about to do.")
+    ] = None,
+    budget: Budget = None,
+    as_json: Json = False,
+) -> None:
+    """Print the hot set and what bears on a task, for a prompt."""
+    async with store.coordinator(model=bool(task)) as coordinator:
+        _print(await coordinator.context(" ".join(task or ()), budget=budget), as_json)
+
+
+async def seed(
+    store: Store,
+    topic: Annotated[list[str], typer.Argument(metavar="TOPIC", help="Words, or a question.")],
+    budget: Budget = None,
+    as_json: Json = False,
+) -> None:
+    """Print what is known about a topic, to start a session with."""
+    limit = {} if budget is None else {"budget": budget}
+    async with store.coordinator() as coordinator:
+        _print(await coordinator.seed(" ".join(topic), **limit), as_json)
+
+
+def _print(made: "Context", as_json: bool) -> None:
+    if as_json:
+        output.json(made)
+        return
+    if made.text:
+        output.say(made.text.rstrip("\n"))
+    shown = output.count(len(made.entries), "entry")
+    output.aside(f"{shown}, {output.count(made.tokens, 'token')}")
