@@ -1,0 +1,1 @@
+"""`continuum tui`: a browser for the terminal."""

@@ -1,0 +1,74 @@
+import pytest
+from msgspec.structs import replace
+
+from continuum import inspection
+from continuum.memory import inside
+from continuum.testing import ManualClock
+from coordinator.health import health, histogram, judge
+
+
+@pytest.fixture
+def clock():
+    return ManualClock()
+
+
+def test_a_score_counts_where_it_is_shown():
+    assert histogram([0.0, 0.094, 0.1, 0.7999, 0.8, 1.0]) == (2, 1, 0, 0, 0, 0, 0, 0, 2, 1)
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+async def test_the_verdict_names_the_gravest_cause(memory):
+    empty = await memory.stats()
+    for changes, left_out, verdict, cause in (
+        ({}, 0, "healthy", "Nothing is stored"),
+        ({"entries": 1, "unembedded": 1}, 0, "healthy", "fits its budget"),
+        ({"moves": {"cold>forgotten": 1000, "forgotten>warm": 9}}, 0, "healthy", ""),
+        ({"moves": {"cold>forgotten": 50, "forgotten>warm": 9}}, 0, "attention", "9 of 50"),
+        ({"unembedded": 5000}, 0, "attention", "continuum reindex"),
+        ({"unembedded": 5000}, 3, "attention", "continuum gc"),
+        ({"degraded": ("redis",)}, 3, "degraded", "redis"),
+    ):
+        found, reason = judge(replace(empty, **changes), left_out)
+        assert (found, cause in reason) == (verdict, True), reason
+
+
+async def test_health_covers_what_the_view_sees(coordinator, memory, clock):
+    await memory.remember("A decision", kind="decision")
+    await memory.put("A draft", tier="medium")
+    await memory.put("Warm", tier="slow")
+    await memory.put("Expired", tier="slow", ttl=1)
+    await memory.view(profile="other").remember("Private " * 50)
+    await memory.view(namespace="other").remember("Elsewhere")
+    clock.advance(2)
+    own = await health(coordinator, await memory.stats())
+    assert (own.sampled, own.relevance[8], own.importance[7], own.importance[3]) == (3, 3, 1, 2)
+    assert 0 < own.hot_tokens < 20
+    whole = await health(coordinator, await memory.stats(all_profiles=True), all_profiles=True)
+    assert (whole.sampled, whole.hot_tokens) == (4, own.hot_tokens)
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+async def test_a_large_store_is_sampled_evenly(coordinator, memory):
+    kinds = ["decision"] * 2400 + ["status"] * 600
+    await memory.put_many({"content": "x", "tier": "slow", "kind": kind} for kind in kinds)
+    found = await health(coordinator, await memory.stats())
+    assert found.sampled == sum(found.importance) == 1000
+    assert 740 < found.importance[7] < 860
+
+
+async def test_the_browsing_order_holds_what_a_listing_does(coordinator, memory, clock):
+    await memory.put("Forgotten", key="forgotten", tier="slow")
+    await coordinator.prune(0.9)
+    await memory.put("Turns cold", key="cold", tier="slow")
+    await memory.put("Expires", key="gone", tier="slow", ttl=5)
+    await memory.remember("Under a lapsed draft", key="under", scope="shared")
+    await memory.put("Lapses", key="under", tier="medium", scope="shared")
+    await memory.put("Lapses", key="lapsed", tier="medium")
+    clock.advance(100_000)
+    await memory.put("Draft", key="draft", tier="medium")
+    storage, viewpoint = inside(memory)
+    owners = [owner.id for owner in viewpoint.owners]
+    for archived, wanted in ((False, ["draft", "under", "cold"]), (True, ["forgotten"])):
+        ids = await inspection.newest_first(storage, "default", owners, archived=archived)
+        stacks = await storage.load("default", ids)
+        assert [stacks[name][0].key for name in ids] == wanted
