@@ -1,0 +1,225 @@
+"""The lines of an export, format 1. These names are a promise: add fields, never change them."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from continuum import checks
+from continuum.entry import DURABLE, Heat, Kind, Scope, Tier
+from continuum.errors import InvalidInput
+from continuum.record import Life, Record, Source, State, Trace
+
+FORMAT = 1
+SIGNATURE = "continuum-export"
+
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Cycle = Annotated[int, Meta(ge=-(2**53), le=2**53)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Time = Annotated[datetime, Meta(tz=True)]
+
+
+class Line(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="type"):
+    """Every line is an object whose `type` says what it holds."""
+
+
+class Header(Line, frozen=True, tag=SIGNATURE):
+    format: int
+
+
+class End(Line, frozen=True, tag="end"):
+    """`lines` counts those between the header and this one."""
+
+    lines: Count
+
+
+class Counters(Line, frozen=True, tag="counters"):
+    """Each profile's cycle, with the highest under the empty name, and the tally of moves."""
+
+    namespace: str
+    cycles: dict[str, Annotated[int, Meta(ge=0, le=2**53)]] = {}
+    moves: dict[str, Count] = {}
+
+
+class GraphPart(Line, frozen=True, tag="graph"):
+    """A node, an edge or a link, in the form that the graph gives it."""
+
+    namespace: str
+    item: dict[str, Any]
+
+
+class Step(msgspec.Struct, frozen=True):
+    at: Time
+    tier: Tier
+    heat: Heat
+    reason: str
+
+
+class Quoted(msgspec.Struct, frozen=True):
+    id: str
+    key: str
+    line: str
+
+
+class Copy(Line, frozen=True):
+    namespace: str
+    profile: str
+    scope: Scope
+    key: str
+    kind: Kind
+    content: str
+    tier: Tier
+    heat: Heat
+    life: Life
+    created_at: Time
+    updated_at: Time
+    read_at: Time
+    version: int = 0  # for the reader's information: an import takes a new one
+    session: str | None = None
+    round: Count | None = None
+    author: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] | None = None
+    occurred_at: Time | None = None
+    index: bool = True
+    search_text: str | None = None
+    base: Share | None = None
+    half_life: float | None = None
+    sources: tuple[Quoted, ...] = ()
+    ttl: float | None = None
+    expires_at: Time | None = None
+    confidence: Share | None = None
+    pinned: bool = False
+    resolved: bool = False
+    validated: bool = False
+    reads: Count = 0
+    read_cycle: Cycle = 0
+    review_cycle: Cycle | None = 0
+    recent_cycles: tuple[Cycle, ...] = ()
+    read_in_sessions: tuple[Count, ...] = ()
+    read_in_rounds: tuple[Count, ...] = ()
+    trail: tuple[Step, ...] = ()
+
+
+class Current(Copy, frozen=True, tag="entry"):
+    """An entry as readers see it."""
+
+
+class Shadowed(Copy, frozen=True, tag="shadowed"):
+    """A copy that the next entry line, a draft, hides."""
+
+
+class Past(Copy, frozen=True, tag="history"):
+    """An earlier version of the next entry line, oldest first."""
+
+
+def _time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def copy_of(record: Record, form: type[Copy]) -> Copy:
+    state = record.state
+    return form(
+        namespace=record.namespace,
+        profile=record.profile,
+        scope=record.scope,
+        key=record.key,
+        kind=record.kind,
+        content=record.content,
+        tier=state.tier,
+        heat=state.heat,
+        life=state.life,
+        created_at=_time(record.created_at),
+        updated_at=_time(record.updated_at),
+        read_at=_time(state.read_at),
+        version=0 if form is Past else record.version,
+        session=record.session,
+        round=record.round,
+        author=record.author,
+        tags=record.tags,
+        metadata=record.metadata,
+        occurred_at=None if record.occurred_at is None else _time(record.occurred_at),
+        index=record.index,
+        search_text=record.search_text,
+        base=record.base,
+        half_life=record.half_life,
+        sources=tuple(Quoted(each.id, each.key, each.line) for each in record.sources),
+        ttl=state.ttl,
+        expires_at=None if state.expires_at is None else _time(state.expires_at),
+        confidence=state.confidence,
+        pinned=state.pinned,
+        resolved=state.resolved,
+        validated=state.validated,
+        reads=state.reads,
+        read_cycle=state.read_cycle,
+        review_cycle=state.review,
+        recent_cycles=state.recent,
+        read_in_sessions=state.sessions,
+        read_in_rounds=state.rounds,
+        trail=tuple(Step(_time(x.at), x.tier, x.heat, x.reason) for x in state.trail),
+    )
+
+
+def _text(field: str, value: str) -> str:
+    return checks.text(field, value, checks.CONTENT_BYTES)
+
+
+def _seconds(field: str, time: datetime | None) -> float | None:
+    return None if time is None else checks.instant(field, time)
+
+
+def _state_of(copy: Copy) -> State:
+    return State(
+        tier=copy.tier,
+        heat=copy.heat,
+        life=copy.life,
+        ttl=None if copy.ttl is None else checks.ttl(copy.ttl),
+        expires_at=_seconds("expires_at", copy.expires_at),
+        confidence=copy.confidence,
+        read_at=checks.instant("read_at", copy.read_at),
+        pinned=copy.pinned,
+        resolved=copy.resolved,
+        validated=copy.validated,
+        reads=copy.reads,
+        read_cycle=copy.read_cycle,
+        recent=copy.recent_cycles,
+        sessions=copy.read_in_sessions,
+        rounds=copy.read_in_rounds,
+        review=copy.review_cycle,
+        trail=tuple(
+            Trace(checks.instant("trail", x.at), x.tier, x.heat, _text("trail", x.reason))
+            for x in copy.trail
+        ),
+    )
+
+
+def record_of(copy: Copy) -> Record:
+    """Checked as any write is, since the file may have been edited."""
+    if copy.scope is Scope.SESSION and (copy.tier in DURABLE or copy.session is None):
+        raise InvalidInput("scope 'session' needs a session, and the fast or medium tier.")
+    return Record(
+        namespace=checks.name("namespace", copy.namespace),
+        scope=copy.scope,
+        key=checks.key(copy.key),
+        content=checks.content(copy.content),
+        kind=copy.kind,
+        profile=checks.name("profile", copy.profile),
+        session=None if copy.session is None else checks.name("session", copy.session),
+        created_at=checks.instant("created_at", copy.created_at),
+        updated_at=checks.instant("updated_at", copy.updated_at),
+        state=_state_of(copy),
+        round=copy.round,
+        author=None if copy.author is None else checks.name("author", copy.author),
+        tags=checks.tags(copy.tags),
+        metadata=checks.metadata(copy.metadata),
+        occurred_at=_seconds("occurred_at", copy.occurred_at),
+        index=copy.index,
+        search_text=copy.search_text and _text("search_text", copy.search_text),
+        base=copy.base,
+        half_life=None if copy.half_life is None else checks.ttl(copy.half_life),
+        sources=tuple(
+            Source(*(_text("sources", part) for part in (x.id, x.key, x.line)))
+            for x in copy.sources
+        ),
+    )

@@ -1,0 +1,40 @@
+"""A note: one entry as a reader found it in a file, before it has an owner."""
+
+from typing import Any
+
+import msgspec
+
+from continuum.entry import Heat, Kind, Scope
+from continuum.formats.text import BadFile
+
+
+class Note(msgspec.Struct, frozen=True):
+    """`label` is the file's name for it, such as ADR-7 or a role. It need not be unique."""
+
+    content: str
+    kind: Kind
+    line: int
+    heat: Heat = Heat.WARM
+    key: str | None = None
+    label: str | None = None
+    namespace: str | None = None
+    profile: str | None = None
+    scope: Scope | None = None
+    session: str | None = None
+    author: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
+    confidence: float | None = None
+    pinned: bool = False
+    resolved: bool = False
+    occurred_at: float | None = None
+    created_at: float | None = None
+    read_at: float | None = None
+    reads: int = 0
+    idle_cycles: int = 0
+    base: float | None = None
+    half_life: float | None = None
+
+
+class Unrecognised(BadFile):
+    """A sound file that holds something other than memory."""

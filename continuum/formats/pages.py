@@ -1,0 +1,32 @@
+"""Writes entries as Markdown, whole and with their line breaks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from continuum.entry import Heat, Kind
+from continuum.record import Record
+
+_STARTS_BLOCK = re.compile(r"^\d+(?=[.)]\s)|^(?=[#><]|[-+*]\s|[-*_ ]{3,}$|```|~~~|\[[ xX]\])")
+
+
+def item(record: Record) -> str:
+    """Further lines are indented, so that no text can end the item or start a section."""
+    first, *rest = record.content.strip().splitlines()
+    first = _STARTS_BLOCK.sub(r"\g<0>\\", first, count=1)
+    box = "[x] " if record.state.resolved else ""
+    return "\n".join([f"- {box}{first}", *(f"  {line}".rstrip() for line in rest)]) + "\n"
+
+
+def page(title: str, records: Iterable[Record], headings: Mapping[Kind, str]) -> Iterator[str]:
+    """A section for each kind, in the order of `headings`, and then the forgotten entries."""
+    sections: dict[tuple[bool, Kind], list[str]] = defaultdict(list)
+    for record in records:
+        kind = record.kind if record.kind in headings else Kind.OBSERVATION
+        sections[record.state.heat is Heat.FORGOTTEN, kind].append(item(record))
+    yield f"# {' '.join(title.split())}\n"
+    for forgotten in (False, True):
+        for kind, heading in headings.items():
+            if listed := sections.get((forgotten, kind)):
+                yield f"\n## {heading}{' (forgotten)' * forgotten}\n\n"
+                yield from listed

@@ -1,0 +1,204 @@
+"""Reads CSV as spreadsheets save it, and writes CSV that is safe to open in one."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from continuum import checks
+from continuum.entry import Entry, Heat, Kind
+from continuum.errors import InvalidInput
+from continuum.formats import values
+from continuum.formats.arc import scope_named
+from continuum.formats.documents import folded
+from continuum.formats.headings import kind_named
+from continuum.formats.notes import Note
+from continuum.formats.text import FILE_BYTES, BadFile, located
+
+COLUMNS = (
+    *("namespace", "profile", "scope", "key", "kind", "content", "tags", "author", "tier", "heat"),
+    *("pinned", "resolved", "confidence", "reads", "created_at", "occurred_at", "metadata"),
+)
+_KIND_COLUMNS = ("decision", "lesson", "fact", "observation", "preference", "question", "blocker")
+# For each field, the headers that can hold it, best first.
+_HEADERS = {
+    "content": (
+        *("content", "text", "memory", *_KIND_COLUMNS, "note", "entry", "body", "message"),
+        *("contents", "memories", "memorytext", "description", "summary", "notes", "value"),
+        *("inhalt", "contenu", "contenido", "texte", "texto", "内容"),
+    ),
+    "key": ("key", "id"),
+    "kind": ("kind", "type", "category"),
+    "scope": ("scope",),
+    "tags": ("tags", "tag", "labels", "keywords"),
+    "author": ("author", "by", "createdby", "speaker", "agent"),
+    "pinned": ("pinned",),
+    "resolved": ("resolved", "done"),
+    "confidence": ("confidence",),
+    "reads": ("reads", "accesscount"),
+    "created_at": ("createdat", "created"),
+    "occurred_at": ("occurredat", "date", "timestamp", "datetime", "when", "datum"),
+    "metadata": ("metadata",),
+}
+_SEPARATORS = ",;\t|"
+_TITLE_ROWS = 20
+_FORMULA = re.compile(r"'*(?:\s*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
+
+
+class _Layout(NamedTuple):
+    separator: str
+    line: int
+    header: list[str]
+    columns: dict[str, int]
+
+
+def csv_row(cells: Iterable[str]) -> str:
+    """An apostrophe goes before whatever a spreadsheet would run as a formula."""
+    out = io.StringIO()
+    # All are quoted, or a spreadsheet that splits on semicolons would start a cell mid-text.
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
+    return out.getvalue()
+
+
+def entry_row(entry: Entry) -> str:
+    plain = entry.to_dict()
+    return csv_row(_cell(plain[name]) for name in COLUMNS)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value in (None, [], {}) else msgspec.json.encode(value).decode()
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def is_csv(text: str) -> bool:
+    layout = _layout(text)
+    return layout is not None and len(layout.columns) > 1 and layout.line <= 2
+
+
+def read_csv(text: str, name: str, order: values.DateOrder | None = None) -> list[Note]:
+    layout = _layout(text)
+    if layout is None:
+        if not text.strip(_SEPARATORS + ' "\n'):
+            return []
+        raise BadFile(name, 1, "no column has the header 'content', 'text', 'memory' or 'note'.")
+    rows = [
+        (line, row)
+        for line, row in _rows(text, layout.separator, name)
+        if line > layout.line and any(map(str.strip, row)) and row != layout.header
+    ]
+    dated = [layout.columns[each] for each in layout.columns.keys() & {"created_at", "occurred_at"}]
+    order = order or values.date_order(r[n].strip() for _, r in rows for n in dated if n < len(r))
+    notes = []
+    for line, row in rows:
+        with located(name, line):
+            if not _is_footer(row, layout):
+                notes.append(_note(row, line, layout, order))
+    return notes
+
+
+def _rows(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    if csv.field_size_limit() < FILE_BYTES:
+        csv.field_size_limit(FILE_BYTES)
+    # Strict mode is what notices an unclosed quote, but it refuses a space after a closed one.
+    text = re.sub(rf'(?m)(?:^|(?<={re.escape(separator)})) *("(?:[^"]|"")*+") *', r"\1", text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        cause = "a quoted cell does not end where it should. Double each quote inside a cell."
+        raise BadFile(name, line, cause) from None
+
+
+def _layout(text: str) -> _Layout | None:
+    """The row and separator that give the most known headers, the content's among them."""
+    head = text[:65536].split("\n")[:_TITLE_ROWS]
+    stated = re.fullmatch(r'"?sep=(.)"?\W*', head[0], re.I)
+    found = []
+    for separator in stated[1] if stated else _SEPARATORS:
+        for line, row in enumerate(head, 1):
+            with suppress(BadFile):
+                for _, header in islice(_rows(row, separator, ""), 1):
+                    if "content" in (columns := _columns(header)):
+                        found.append(_Layout(separator, line, header, columns))
+    return max(found, key=lambda x: (len(x.columns), -x.line, len(x.header)), default=None)
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    names = [folded(re.sub(r"\(.*\)", "", cell)) for cell in header]
+    columns = {}
+    for field, options in _HEADERS.items():
+        if best := next((option for option in options if option in names), None):
+            columns[field] = names.index(best)
+    if all(folded(column) in names for column in COLUMNS):  # Continuum's own, which names owners
+        columns |= {field: names.index(field) for field in ("namespace", "profile", "tier", "heat")}
+    return columns
+
+
+def _is_footer(row: list[str], layout: _Layout) -> bool:
+    """A sum or a comment, in a row that has no content."""
+    place = layout.columns["content"]
+    empty = place >= len(row) or not row[place].strip()
+    return empty and bool(re.match(r"\s*(?:#|(?:grand )?total\b|sum\b)", row[0], re.I))
+
+
+def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | None) -> Note:
+    header, columns = layout.header, layout.columns
+    if len(header) == 1:
+        row = [layout.separator.join(row)]
+    if any(map(str.strip, row[len(header) :])):
+        raise InvalidInput(
+            f"the row has {len(row)} cells and the header {len(header)}. "
+            f"Put quotes around a cell that holds {layout.separator!r}."
+        )
+    row = [_unguarded(cell) for cell in row] + [""] * len(header)
+    own = "heat" in columns
+    cell = {field: row[n] if own else row[n].strip() for field, n in columns.items()}.get
+    extra: dict[str, Any] = {
+        title.strip() or f"column {n + 1}": row[n].strip()
+        for n, title in enumerate(header)
+        if n not in columns.values() and row[n].strip()
+    }
+    declared, titled = cell("kind", ""), folded(header[columns["content"]])
+    kind = kind_named(declared or (titled if titled in _KIND_COLUMNS else ""))
+    if declared and not kind:
+        extra[header[columns["kind"]].strip()] = declared
+    return Note(
+        checks.content(cell("content")),
+        kind or Kind.OBSERVATION,
+        line,
+        checks.member("heat", cell("heat", "").strip().lower() or "warm", Heat),
+        key=cell("key") or None,
+        namespace=cell("namespace") or None,
+        profile=cell("profile") or None,
+        scope=scope_named(cell("scope")),
+        author=cell("author") or None,
+        tags=values.tags(cell("tags")),
+        metadata=extra | _metadata(cell("metadata", "")),
+        confidence=values.fraction("confidence", cell("confidence")),
+        pinned=values.flag("pinned", cell("pinned")),
+        resolved=values.flag("resolved", cell("resolved")),
+        reads=values.count("reads", cell("reads")),
+        created_at=values.instant("the date", cell("created_at"), order),
+        occurred_at=values.instant("the date", cell("occurred_at"), order),
+    )
+
+
+def _metadata(cell: str) -> dict[str, Any]:
+    try:
+        return {} if values.absent(cell) else msgspec.json.decode(cell, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return {"metadata": cell}
