@@ -1,0 +1,202 @@
+"""`continuum import`, `export`, `compress` and `bank`."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal, cast
+
+import typer
+
+from coordinator.apps.cli import output
+from coordinator.apps.cli.frame import Json, Section, Store, command, group
+
+if TYPE_CHECKING:
+    from coordinator.transfer.reports import ImportReport
+
+Shared = Annotated[bool, typer.Option("--shared", help="Let every profile see the new entries.")]
+
+
+def register(app: typer.Typer) -> None:
+    command(app, import_path, Section.FILES, name="import")
+    command(app, export, Section.FILES)
+    command(app, compress, Section.UPKEEP)
+    bank = group(app, "bank", "The hot set as a Markdown file.", Section.PROMPTS)
+    command(bank, show)
+    command(bank, sync)
+
+
+@contextmanager
+def _on_disk(path: Path) -> Iterator[Path]:
+    """An import reads its input twice, which a pipe does not allow."""
+    if str(path) != "-" and not path.is_fifo():
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "stdin")
+        with (
+            copy.open("wb") as file,
+            path.open("rb") if path.is_fifo() else sys.stdin.buffer as pipe,
+        ):
+            shutil.copyfileobj(pipe, file)
+        yield copy
+
+
+async def import_path(
+    store: Store,
+    path: Annotated[Path, typer.Argument(metavar="FILE|DIR", help="What to read; - for stdin.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be added.")
+    ] = False,
+    shared: Shared = False,
+    format: Annotated[
+        Literal["markdown", "csv", "arc", "mcp", "continuum"] | None,
+        typer.Option(help="In place of detecting it."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For a file that is not Unicode.")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2026 in a CSV file.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Bring in a memory bank, notes, CSV, ARC or MCP memory, or a Continuum export.
+
+    Nothing is overwritten, a second run adds nothing, and one bad file stops it all.
+    """
+    with _on_disk(path) as source:
+        async with store.coordinator(model=False) as coordinator:
+            with output.progress("Importing") as progress:
+                report = await coordinator.import_path(
+                    source,
+                    dry_run=dry_run,
+                    scope="shared" if shared else "persistent",
+                    format=format,
+                    encoding=encoding,
+                    date_order=date_order,
+                    progress=progress,
+                )
+    if json:
+        output.json(report)
+    else:
+        _tell(report)
+
+
+def _tell(report: "ImportReport") -> None:
+    for file in report.files:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(file.kinds.items()))
+        output.say(f"{output.line(str(file.path))} ({file.format}): {kinds or 'no entries'}")
+    for path in report.skipped[:10]:
+        output.note(f"Skipped {output.line(str(path))}, which is not a memory file.")
+    if report.skipped[10:]:
+        output.note(f"Skipped {len(report.skipped) - 10:,} more.")
+    parts = [f"{'Would add' if report.dry_run else 'Added'} {_entries(report.added)}"]
+    if report.added:
+        parts[0] += f" to {output.line(', '.join(report.namespaces))}"
+    for count, what in (
+        (report.graph, "graph nodes, edges and links added"),
+        (report.existing, "already there"),
+        (report.differing, "of them with another text in the store, which is kept"),
+        (report.expired, "expired"),
+    ):
+        if count:
+            parts.append(f"{count:,} {what}")
+    output.say("; ".join(parts) + ".")
+
+
+def _entries(count: int) -> str:
+    return f"{count:,} {'entry' if count == 1 else 'entries'}"
+
+
+async def export(
+    store: Store,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Where to write; stdout by default.")
+    ] = None,
+    format: Annotated[
+        Literal["jsonl", "markdown", "csv"] | None,
+        typer.Option(help="By default that of the file's suffix, or else jsonl."),
+    ] = None,
+) -> None:
+    """Write out the store. JSON Lines is the lossless backup; Markdown and CSV are for reading.
+
+    It takes every namespace and profile, unless you pass --namespace or --profile.
+    """
+    piped = file is None or str(file) == "-"
+    async with store.coordinator(model=False) as coordinator:
+        with output.progress("Exporting") as progress:
+            report = await coordinator.export(
+                file if file and not piped else cast("BinaryIO", _Stdout()),
+                format=format,
+                namespace=store.namespace,
+                profile=store.profile,
+                progress=None if piped else progress,
+            )
+    places = output.line(", ".join(report.namespaces))
+    output.note(f"Exported {_entries(report.entries)}{f' from {places}' if places else ''}.")
+    if report.degraded:
+        output.note(f"Drafts may be missing. Out of reach: {', '.join(report.degraded)}.", "yellow")
+
+
+class _Stdout:
+    """Exact bytes into a pipe, and no control characters onto a terminal."""
+
+    def write(self, data: bytes) -> None:
+        output.document(data.decode())
+
+    def flush(self) -> None:
+        sys.stdout.flush()
+
+
+async def compress(
+    store: Store,
+    full: Annotated[
+        bool, typer.Option("--full", help="First write the whole bank to a dated Markdown file.")
+    ] = False,
+    archives: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder that --full writes to.")
+    ] = Path("archives"),
+    json: Json = False,
+) -> None:
+    """Cool all that is due or over the budget, without advancing the cycle."""
+    async with store.coordinator(model=False) as coordinator:
+        report = await coordinator.compress(archive=archives if full else None)
+    if json:
+        output.json(report)
+        return
+    if report.archive:
+        output.say(f"Archived {_entries(report.archived)} in {output.line(str(report.archive))}.")
+    output.say(f"Moved {_entries(len(report.moves))}.")
+
+
+async def show(store: Store) -> None:
+    """Print the bank."""
+    async with store.coordinator(model=False) as coordinator:
+        output.document(await coordinator.bank())
+
+
+async def sync(
+    store: Store,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The bank, such as bank.md.")],
+    shared: Shared = False,
+    json: Json = False,
+) -> None:
+    """Take in what was added, changed or removed in FILE by hand, then rewrite it.
+
+    A removed line cools. It is not deleted.
+    """
+    async with store.coordinator(model=False) as coordinator:
+        report = await coordinator.sync_bank(file, scope="shared" if shared else "persistent")
+    if json:
+        output.json(report)
+        return
+    if report.original:
+        output.note(f"The file as it was is in {output.line(str(report.original))}.")
+    output.say(
+        f"{len(report.added):,} added, {len(report.changed):,} changed, "
+        f"{len(report.cooled):,} cooled; {output.line(str(file))} "
+        f"{'rewritten' if report.rewritten else 'is up to date'}."
+    )

@@ -1,0 +1,195 @@
+"""An import: read and check every file, and only then write."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import TypeVar
+
+from anyio import to_thread
+
+from continuum import Conflict, ContinuumMemory, Scope, Tier, tallies
+from continuum.ageing import settled
+from continuum.batch import Put
+from continuum.formats.backup import Item, Saved, read_backup
+from continuum.formats.backup_lines import Counters, GraphPart
+from continuum.formats.sources import Format, Options, Source, read_all
+from continuum.formats.text import located
+from continuum.memory import inside
+from continuum.record import Record, Viewpoint
+from coordinator.transfer.graphs import GraphRestorer
+from coordinator.transfer.placing import Placer, record_of
+from coordinator.transfer.reports import ImportedFile, ImportReport, Progress
+
+_BATCH = 1000
+_T = TypeVar("_T")
+
+
+def _batches(items: Iterable[_T]) -> Iterator[list[_T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
+
+
+def file_name(path: Path) -> str:
+    """Without the bytes that a file system allows in a name and text does not."""
+    return path.name.encode(errors="replace").decode()
+
+
+class Import:
+    """One run. It writes in batches, and running it again finishes one that was interrupted."""
+
+    def __init__(self, memory: ContinuumMemory, progress: Progress, *, dry_run: bool) -> None:
+        self._storage, self._viewpoint = inside(memory)
+        self._progress = progress
+        self._dry_run = dry_run
+        self._placer = Placer(self._storage, self._viewpoint)
+        self._graph = GraphRestorer(memory, dry_run=dry_run)
+        self._counts: Counter[str] = Counter()
+        self._namespaces: set[str] = set()
+        self._restored: set[str] = set()
+        self._ahead: dict[tuple[str, str], int] = {}
+
+    async def run(self, path: Path, options: Options, scope: Scope) -> ImportReport:
+        sources, skipped = await to_thread.run_sync(read_all, path, options)
+        checked = [await self._checked(source, scope) for source in sources]
+        self._counts["total"] = sum(kinds.total() for kinds, _ in checked)
+        self._advance(0)
+        await self._placer.survey(record for _, records in checked for record in records)
+        files = []
+        for source, (kinds, records) in zip(sources, checked, strict=True):
+            before = self._counts["added"]
+            await (
+                self._restore(source) if source.format is Format.CONTINUUM else self._add(records)
+            )
+            added = self._counts["added"] - before
+            files.append(ImportedFile(source.path, source.format.value, dict(kinds), added))
+        counts = self._counts
+        return ImportReport(
+            added=counts["added"],
+            existing=counts["done"] - counts["added"] - counts["expired"],
+            differing=counts["differing"],
+            expired=counts["expired"],
+            graph=self._graph.added,
+            namespaces=tuple(sorted(self._namespaces)),
+            files=tuple(files),
+            skipped=tuple(skipped),
+            dry_run=self._dry_run,
+        )
+
+    async def _checked(self, source: Source, scope: Scope) -> tuple[Counter[str], list[Record]]:
+        view = self._viewpoint
+        namespaces = {note.namespace or view.namespace for note in source.notes}
+        cycles = {name: await self._storage.cycles(name) for name in namespaces}
+        name = file_name(source.path)
+
+        def check() -> tuple[Counter[str], list[Record]]:
+            if source.format is Format.CONTINUUM:
+                items = read_backup(source.path, self._graph.check)
+                saved = (item for item in items if isinstance(item, Saved))
+                return Counter(each.stack[0].kind.value for each in saved), []
+            records = []
+            for note in source.notes:
+                with located(source.path, note.line):
+                    at = cycles[note.namespace or view.namespace]
+                    records.append(record_of(note, name, view, scope, self._storage, at))
+            return Counter(record.kind.value for record in records), records
+
+        return await to_thread.run_sync(check)
+
+    def _advance(self, done: int) -> None:
+        self._counts["done"] += done
+        self._progress(self._counts["done"], self._counts["total"])
+
+    async def _add(self, records: Sequence[Record]) -> None:
+        for _, run in groupby(records, attrgetter("namespace")):
+            for batch in _batches(run):
+                new = [record for record in await self._placer.place(batch) if not record.version]
+                await self._write(batch[0].namespace, [Saved((record,)) for record in new])
+                self._advance(len(batch))
+
+    async def _write(self, namespace: str, saved: list[Saved]) -> None:
+        """Create these keys. One that another process creates first is left to it."""
+        self._namespaces.add(namespace)
+        view = self._viewpoint
+        writer = Viewpoint(namespace, view.profile, view.session, None)
+        while saved and not self._dry_run:
+            try:
+                await self._storage.write(writer, [put for each in saved for put in _puts(each)])
+                break
+            except Conflict:
+                if len(left := await self._absent(namespace, saved)) == len(saved):
+                    raise
+                saved = left
+        self._counts["added"] += len(saved)
+
+    async def _absent(self, namespace: str, saved: list[Saved]) -> list[Saved]:
+        tops = [each.stack[0] for each in saved]
+        held = await self._storage.stacks(namespace, [(top.owner, top.key) for top in tops])
+        for top, stack in zip(tops, held, strict=True):
+            self._counts["differing"] += bool(stack) and stack[0].content != top.content
+        return [each for each, stack in zip(saved, held, strict=True) if not stack]
+
+    async def _restore(self, source: Source) -> None:
+        batches, counted = _batches(read_backup(source.path)), set[str]()
+        while batch := await to_thread.run_sync(lambda: next(batches, None)):
+            for (namespace, *_), items in groupby(batch, _run_of):
+                run = list(items)
+                # A namespace that never ran a cycle has no line of counters.
+                unstated = [] if namespace in counted else [Counters(namespace)]
+                counted.add(namespace)
+                for counters in [item for item in run if isinstance(item, Counters)] or unstated:
+                    await self._restore_counters(counters)
+                if parts := [item for item in run if isinstance(item, GraphPart)]:
+                    self._namespaces.add(namespace)
+                    await self._graph.restore(namespace, parts)
+                await self._restore_entries(namespace, [x for x in run if isinstance(x, Saved)])
+
+    async def _restore_counters(self, counters: Counters) -> None:
+        namespace = counters.namespace
+        for profile, cycle in (await self._storage.cycles(namespace)).items():
+            self._ahead[namespace, profile] = max(0, cycle - counters.cycles.get(profile, 0))
+        if not self._dry_run:
+            for profile, cycle in counters.cycles.items():
+                await self._storage.advance_cycle(namespace, profile, cycle)
+            await tallies.raise_to(self._storage, namespace, counters.moves)
+
+    async def _restore_entries(self, namespace: str, saved: list[Saved]) -> None:
+        now, live = self._storage.now(), {}
+        for each in saved:
+            stack = tuple(self._as_idle(copy) for copy in each.stack if settled(copy, now))
+            if not stack:
+                self._counts["expired"] += 1
+            elif (name := stack[0].id) not in self._restored:
+                live[name] = Saved(stack, each.past)
+        if self._dry_run:  # a real run finds its earlier batches in the store
+            self._restored.update(live)
+        if live:
+            await self._write(namespace, await self._absent(namespace, list(live.values())))
+        self._advance(len(saved))
+
+    def _as_idle(self, record: Record) -> Record:
+        """In a store that has run more cycles, an entry stays as idle as it was, and no more."""
+        ahead, state = self._ahead.get((record.namespace, record.counter)), record.state
+        if not ahead:
+            return record
+        return record.with_state(
+            read_cycle=state.read_cycle + ahead,
+            review=None if state.review is None else state.review + ahead,
+            recent=tuple(cycle + ahead for cycle in state.recent),
+        )
+
+
+def _run_of(item: Item) -> tuple[str, object]:
+    """Fast entries are written after the others of a batch, so they get batches of their own."""
+    if isinstance(item, Saved):
+        return item.stack[0].namespace, item.stack[0].state.tier is Tier.FAST
+    return item.namespace, type(item)
+
+
+def _puts(saved: Saved) -> list[Put]:
+    """The lowest copy first, and only if the key is free; then each draft over it."""
+    lowest, *drafts = reversed(saved.stack)
+    first = Put(lowest, 0, restored=True, past=saved.past if lowest.durable else ())
+    return [first, *(Put(draft, restored=True) for draft in drafts)]
