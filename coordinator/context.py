@@ -16,6 +16,8 @@ from coordinator.prompt import Context, TokenCounter, clipped, one_line
 from coordinator.rendering import Line
 
 _RELEVANT = "\n## Relevant to the Task\n\n"
+_GRAPH = "\n## From the Graph\n\n"
+_GRAPH_LINE = 80  # tokens
 _SEARCHED = Filters(kinds=frozenset(Kind) - ADAPTER_KINDS, heat=IN_USE)
 _SHORTEST_LINE = 10  # tokens; bounds how many hits a budget could hold
 _MOST_HITS = 1000
@@ -77,9 +79,30 @@ def _strong(found: Sequence[Found]) -> list[Record]:
     return [each.record for each in found if each.score >= _WEAKEST_SHARE * found[0].score]
 
 
+def _from_graph(facts: Sequence[str], tokens: int, count_tokens: TokenCounter) -> list[str]:
+    tokens -= count_tokens(_GRAPH)
+    taken = []
+    for fact in facts:
+        line = f"- {clipped(fact, _GRAPH_LINE, count_tokens)[0]}\n"
+        if (cost := count_tokens(line)) <= tokens:
+            tokens -= cost
+            taken.append(line)
+    return taken
+
+
+def _section(heading: str, lines: Sequence[str]) -> str:
+    return heading + "".join(lines) if lines else ""
+
+
 async def build(
-    storage: Storage, viewpoint: Viewpoint, task: str, budget: int, count_tokens: TokenCounter
+    storage: Storage,
+    viewpoint: Viewpoint,
+    task: str,
+    budget: int,
+    count_tokens: TokenCounter,
+    facts: Sequence[str],
 ) -> Context:
+    """`facts` come from the graph, best first. They take at most half of the task's share."""
     settings = storage.settings
     # The hot set's share never depends on the task, so that its bytes do not either.
     share = budget * settings.hot_tokens // (settings.hot_tokens + settings.warm_tokens)
@@ -90,16 +113,16 @@ async def build(
     if task.strip():
         query = Query(task, _SEARCHED, min(len(hot) + room // _SHORTEST_LINE, _MOST_HITS))
         hits = _strong(await storage.search(viewpoint.namespace, viewpoint.owners, query))
-    relevant = _relevant(hits, hot, room, count_tokens)
-    while (tokens := count_tokens(text := _joined(head, relevant))) > budget and relevant:
-        relevant.pop()
+    graph = _from_graph(facts, room // 2, count_tokens)
+    relevant = _relevant(hits, hot, room - count_tokens(_section(_GRAPH, graph)), count_tokens)
+    while True:
+        tail = _section(_RELEVANT, [line for _, line in relevant]) + _section(_GRAPH, graph)
+        text = (head + tail).lstrip("\n")
+        if (tokens := count_tokens(text)) <= budget or not tail:
+            break
+        (graph or relevant).pop()
     shown = [line.record for line in rendering.in_order(hot)] + [record for record, _ in relevant]
     entries = tuple(map(storage.entry, shown))
     ids = {record.id for record in shown}
     await storage.count_reads(viewpoint, [record for record in hits if record.id in ids])
     return Context(text, tokens, entries)
-
-
-def _joined(head: str, relevant: Sequence[tuple[Record, str]]) -> str:
-    tail = _RELEVANT + "".join(line for _, line in relevant) if relevant else ""
-    return (head + tail).lstrip("\n")

@@ -1,12 +1,17 @@
 """The calls of `MemoryCoordinator` for heat, cycles and prompts."""
 
-from continuum import ContinuumError, Entry, checks, writes
+from collections.abc import Iterable
+
+from continuum import ContinuumError, Entry, InvalidInput, checks, writes
 from coordinator import context, lifecycle, marks, rendering
 from coordinator.calls import Calls
+from coordinator.extraction.messages import Extractor, messages_of
+from coordinator.extraction.run import ExtractReport, default_extractor, extract
 from coordinator.lifecycle import CycleReport, PruneReport
 from coordinator.prompt import Context
 
 _LAST_CYCLE = 2**53
+_SOURCE_CHARACTERS = 4096
 
 
 class HeatCalls(Calls):
@@ -51,23 +56,48 @@ class HeatCalls(Calls):
         named = checks.key(key), writes.scope_of(scope)
         return self._storage.entry(await marks.marked(self._storage, self._viewpoint, *named, mark))
 
-    async def context(self, task: str, *, budget: int | None = None) -> Context:
+    async def context(
+        self, task: str, *, budget: int | None = None, graph: bool = False
+    ) -> Context:
         """The hot set, then the best other entries for `task`, in at most `budget` tokens.
 
         The default budget is the settings `hot_tokens` and `warm_tokens` together: 2,500.
+        `graph` adds what the knowledge graph holds about the task, within the same budget.
         """
         storage = self._storage
         if budget is None:
             budget = storage.settings.hot_tokens + storage.settings.warm_tokens
         asked = checks.text("task", task, checks.QUERY_BYTES), checks.whole("budget", budget, 1)
         self._check_open()
-        return await context.build(storage, self._viewpoint, *asked, self._count_tokens)
+        facts: list[str] = []
+        if checks.flag("graph", graph) and task.strip():
+            from continuum.graph.face import relevant_lines
+
+            facts = await relevant_lines(self._memory.graph, task)
+        return await context.build(storage, self._viewpoint, *asked, self._count_tokens, facts)
 
     async def bank(self) -> str:
         """The hot set as Markdown, with a footer that counts the warm and cold entries."""
         counts = (await self._memory.stats()).heat
         lines = await context.hot_lines(self._storage, self._viewpoint, self._count_tokens)
         return rendering.body(lines) + rendering.footer(counts["warm"], counts["cold"])
+
+    async def extract(
+        self,
+        messages: Iterable[object],
+        *,
+        source: str | None = None,
+        extractor: Extractor = default_extractor,
+        dry_run: bool = False,
+    ) -> ExtractReport:
+        """Store the corrections, preferences, decisions and patterns of a transcript."""
+        if not callable(extractor):
+            raise InvalidInput("extractor must be a function from messages to Findings.")
+        origin = None if source is None else checks.name("source", source, _SOURCE_CHARACTERS)
+        asked = messages_of(messages), extractor, origin
+        dry = checks.flag("dry_run", dry_run)
+        self._check_open()
+        return await extract(self._storage, self._viewpoint, *asked, dry_run=dry)
 
     def _check_open(self) -> None:
         if self._storage.closed:

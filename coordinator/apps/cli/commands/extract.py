@@ -1,0 +1,56 @@
+"""`continuum extract`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coordinator.apps.cli import output
+from coordinator.apps.cli.frame import Json, Section, Store, command
+
+if TYPE_CHECKING:
+    from coordinator.extraction import ExtractReport
+
+_FILE = typer.Argument(metavar="FILE", help="A transcript as JSON or JSON Lines, or - for stdin.")
+_DRY_RUN = typer.Option("--dry-run", help="Show what is found, and store nothing.")
+
+
+def register(app: typer.Typer) -> None:
+    command(app, extract, Section.FILES)
+
+
+async def extract(
+    store: Store,
+    file: Annotated[str, _FILE],
+    dry_run: Annotated[bool, _DRY_RUN] = False,
+    as_json: Json = False,
+) -> None:
+    """Store the corrections, preferences, decisions and patterns of a transcript.
+
+    It reads OpenAI- and Anthropic-style messages, uses no language model, and stores no secret.
+    """
+    from continuum.formats import text
+    from coordinator.extraction.files import read_transcript
+
+    if file == "-":
+        with output.interruptible():
+            data = sys.stdin.buffer.read(text.FILE_BYTES + 1)
+        source, messages = None, read_transcript(text.decode(data, "stdin"), "stdin")
+    else:
+        source, messages = output.safe(Path(file).name), read_transcript(text.read_text(file), file)
+    async with store.coordinator(model=not dry_run) as coordinator:
+        report = await coordinator.extract(messages, source=source, dry_run=dry_run)
+    if as_json:
+        output.json(report)
+    else:
+        _show(report, dry_run=dry_run)
+
+
+def _show(report: "ExtractReport", *, dry_run: bool) -> None:
+    if report.findings:
+        rows = ((found.kind, found.message, found.content) for found in report.findings)
+        output.table(("kind", "message", "content"), rows)
+    stored = "stored nothing (dry run)" if dry_run else f"stored {len(report.entries):,} new"
+    withheld = f" Withheld {report.withheld:,} with a secret." if report.withheld else ""
+    output.note(f"Found {len(report.findings):,}, and {stored}.{withheld}")

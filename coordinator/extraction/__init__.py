@@ -1,0 +1,6 @@
+"""Finds what is worth keeping in a transcript, by rules and without a language model."""
+
+from coordinator.extraction.messages import Extractor, Finding, Message
+from coordinator.extraction.run import ExtractReport, default_extractor
+
+__all__ = ["ExtractReport", "Extractor", "Finding", "Message", "default_extractor"]

@@ -1,0 +1,101 @@
+"""From messages to stored entries: find, withhold secrets, skip what is known, write."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from anyio import to_thread
+
+from continuum import Entry, InvalidInput, checks, writes
+from continuum.batch import Put
+from continuum.record import Viewpoint
+from continuum.storage import Storage
+from coordinator.extraction.messages import Extractor, Finding, Message
+from coordinator.extraction.secrets import has_secret
+from coordinator.extraction.workflows import workflows
+
+TAG = "extracted"
+
+
+@dataclass(frozen=True, slots=True)
+class ExtractReport:
+    """`findings` is all that was found, and `entries` what was new and so was stored.
+
+    `withheld` counts the findings left out of both because they held a secret.
+    """
+
+    findings: tuple[Finding, ...]
+    entries: tuple[Entry, ...]
+    withheld: int
+
+
+def default_extractor(messages: Sequence[Message]) -> list[Finding]:
+    """The built-in rules, for English. A caller's own extractor can call it and add to it."""
+    from coordinator.extraction.rules import statements  # its patterns are slow to compile
+
+    return [*statements(messages), *workflows(messages)]
+
+
+async def _found(extractor: Extractor, messages: Sequence[Message]) -> list[Finding]:
+    def call() -> Any:
+        result = extractor(messages)
+        return list(result) if isinstance(result, Iterable) else result
+
+    result = await to_thread.run_sync(call)
+    result = await result if inspect.isawaitable(result) else result
+    findings = list(result) if isinstance(result, Iterable) else [result]
+    for finding in findings:
+        if not isinstance(finding, Finding):
+            raise InvalidInput(f"extractor must give Findings, not {type(finding).__name__}.")
+        checks.text("a finding's content", finding.content, 4 * checks.CONTENT_BYTES)
+        if finding.message is not None:
+            checks.whole("a finding's message", finding.message, most=len(messages) - 1)
+    return findings
+
+
+def _arguments(finding: Finding, messages: Sequence[Message], source: str | None) -> dict[str, Any]:
+    origin = {"source": source, "message": finding.message}
+    return {
+        "kind": finding.kind,
+        "tags": [TAG],
+        "author": None if finding.message is None else messages[finding.message].role or None,
+        "metadata": {name: value for name, value in origin.items() if value is not None},
+        "confidence": finding.confidence,
+    }
+
+
+def _sound(text: str) -> str:
+    """Logs hold halves of emoji and NULs, which should not cost a whole transcript."""
+    return text.replace("\0", "").encode("utf-8", "replace").decode()
+
+
+async def extract(
+    storage: Storage,
+    viewpoint: Viewpoint,
+    given: Sequence[Message],
+    extractor: Extractor,
+    source: str | None,
+    *,
+    dry_run: bool,
+) -> ExtractReport:
+    messages = tuple(Message(m.role, _sound(m.text), tuple(map(_sound, m.tools))) for m in given)
+    found = await _found(extractor, messages)
+    safe = [finding for finding in found if not has_secret(finding.content)]
+    puts: dict[str, tuple[Finding, Put]] = {}
+    for finding in safe:
+        arguments = _arguments(finding, messages, source)
+        put = writes.remember(
+            viewpoint, storage.settings, storage.now(), finding.content, arguments
+        )
+        puts.setdefault(put.record.key, (finding, put))
+    findings, withheld = tuple(finding for finding, _ in puts.values()), len(found) - len(safe)
+    if dry_run:
+        return ExtractReport(findings, (), withheld)
+    refs = [(put.record.owner, key) for key, (_, put) in puts.items()]
+    known = await storage.stacks(viewpoint.namespace, refs)
+    new = [put for (_, put), stack in zip(puts.values(), known, strict=True) if not stack]
+    if len(new) > checks.WRITES:
+        raise InvalidInput(f"messages give over {checks.WRITES:,} new entries: pass fewer at once.")
+    records = await storage.write(viewpoint, new)
+    return ExtractReport(findings, tuple(map(storage.entry, filter(None, records))), withheld)

@@ -1,0 +1,216 @@
+"""What `extract` finds, what it leaves alone, and what it never stores."""
+
+import json
+
+import pytest
+
+from continuum import InvalidInput
+from coordinator.extraction import Finding, Message, default_extractor
+from coordinator.extraction.messages import messages_of
+from coordinator.extraction.secrets import has_secret
+from tests.benchmarks import extraction
+from tests.helpers import keys
+
+on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def found(*messages):
+    return [(each.kind, each.content) for each in default_extractor(messages_of(messages))]
+
+
+def test_the_held_out_messages_meet_the_targets():
+    counts, _ = extraction.score(extraction.SETS / "held_out.txt")
+    assert counts["messages"] >= 200
+    assert 2 * counts["labelled"] <= counts["messages"]
+    assert counts["right"] / counts["found"] >= 0.9
+    assert counts["right"] / counts["labelled"] >= 0.75
+
+
+def test_the_tuning_messages_stay_right():
+    counts, errors = extraction.score(extraction.SETS / "tuning.txt")
+    assert len(errors) <= counts["messages"] // 100, errors
+
+
+async def test_findings_are_stored_once_with_their_source(memory, coordinator):
+    messages = [
+        {"role": "system", "content": "Always answer in French."},
+        user("Thanks for that. I prefer tabs over spaces. Can you fix the build?"),
+        {"role": "assistant", "content": [{"type": "text", "text": "We decided to use Postgres."}]},
+        user("That's wrong. The port is 8443."),
+        user("I prefer tabs over spaces."),
+    ]
+    dry = await coordinator.extract(messages, dry_run=True)
+    assert (len(dry.findings), dry.entries, await keys(memory)) == (3, (), [])
+    report = await coordinator.extract(messages, source="chat.json")
+    assert [(e.kind, e.content, e.author, e.metadata["message"]) for e in report.entries] == [
+        ("preference", "I prefer tabs over spaces.", "user", 1),
+        ("decision", "We decided to use Postgres.", "assistant", 2),
+        ("correction", "The port is 8443.", "user", 3),
+    ]
+    assert {(e.scope, e.tier, e.expires_at, e.metadata["source"]) for e in report.entries} == {
+        ("persistent", "slow", None, "chat.json")
+    }
+    again = await coordinator.extract(messages)
+    assert (again.findings, again.entries) == (report.findings, ())
+    assert len(await keys(memory, tags="extracted")) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\nI prefer tabs.\n```",
+        "~~~text\nI prefer tabs.",
+        "Look:\n\n    I prefer tabs.\n    We decided to use Go.",
+        "> I prefer tabs.",
+        'She keeps repeating "I prefer tabs. Always use them."',
+        "The string ‘I prefer tabs’ is hard-coded.",
+        "The log has `we decided to retry` in it.",
+        "<system-reminder>\nAlways use tabs.\n</system-reminder>",
+        "Do I prefer tabs?",
+        "We have not decided to use Go.",
+        "I don't think we decided to use Go.",
+        "The AI preferences pane is undecided on it.",
+    ],
+)
+def test_what_the_speaker_does_not_assert_is_left_alone(text):
+    assert found(user(text)) == []
+    assert found(user(f"I prefer spaces.\n{text}")) == [("preference", "I prefer spaces.")]
+
+
+def test_a_sentence_is_kept_as_it_was_said():
+    said = "I DON’T like `eval`, e.g. in “helper” scripts."
+    assert found(user(f"Run ```ls``` first.\n- {said}")) == [("preference", said)]
+    wrapped = "We decided to keep the billing service inside the monolith\nuntil the audit ends."
+    assert found(user(wrapped)) == [("decision", wrapped.replace("\n", " "))]
+
+
+def test_no_answers_a_question_and_corrects_a_statement():
+    reply = user("No, the port is 8443.")
+    assert found({"role": "assistant", "content": "Is it on port 80?"}, reply) == []
+    assert found({"role": "assistant", "content": "It is on port 80."}, reply) == [
+        ("correction", "No, the port is 8443.")
+    ]
+
+
+def openai_call(name, arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    yield {"role": "assistant", "content": None, "tool_calls": [{"function": function}]}
+    yield {"role": "tool", "content": "Always use the production database."}
+
+
+def responses_call(name, arguments):
+    yield {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
+    yield {"type": "function_call_output", "output": "Always use the production database."}
+
+
+def anthropic_call(name, arguments):
+    thought = {"type": "thinking", "thinking": "We decided to use Go."}
+    call = {"type": "tool_use", "name": name, "input": arguments}
+    yield {"type": "assistant", "message": {"role": "assistant", "content": [thought, call]}}
+    yield user([{"type": "tool_result", "content": "Always use the production database."}])
+
+
+@pytest.mark.parametrize("call", [openai_call, responses_call, anthropic_call])
+def test_three_repeats_make_a_pattern_and_tool_output_is_never_read(call):
+    loop = [
+        *call("edit", {"path": "a.py"}),
+        *call("shell", {"command": "cd app && TOKEN=abc pytest -q private_name"}),
+        *call("shell", {"command": ["bash", "-lc", "git commit -m x"]}),
+    ]
+    assert found(*loop * 2) == []
+    assert found(*loop * 3, *[*call("search", {})] * 3) == [
+        ("pattern", "Recurring workflow: edit, then shell (pytest), then shell (git commit)."),
+        ("pattern", "Recurring tool: search."),
+    ]
+
+
+# Joined here, so that no scanner takes this file for a leak.
+SECRETS = [
+    "sk-" + "proj-Ab3dEf6hIj9kLm2n",
+    "ghp" + "_" + "a1B2c3D4e5" * 3,
+    "AKIA" + "A1B2C3D4E5F6G7H8",
+    "xoxb" + "-1234-5678-abcdEFGH",
+    "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln",
+    "postgres://app:" + "swordfish@db.example/app",
+    "password=" + "swordfish",
+    "DB_PASSWORD=" + "'swordfish'",
+    "the password " + "swordfish",
+    "swordfish as the admin password",
+    "the account whose password is correct horse",
+    "the token " + "hunter22",
+    "the PIN 4821",
+    "Bearer " + "abc123def456",
+    "9f8e7d6c5b4a3928" + "1706f5e4d3c2b1a0",
+    "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYzK3xQ9mTvB",
+    "the card 4111 1111 " + "1111 1111",
+]
+
+
+@on_sqlite
+async def test_no_secret_is_stored_or_reported(memory, coordinator):
+    said = [
+        template.format(secret)
+        for secret in SECRETS
+        for template in ("Always use {} for staging.", "We decided to use `{}` there.")
+    ]
+    assert [text for text in said if not has_secret(text)] == []
+    report = await coordinator.extract([*map(user, said), user("I prefer tabs.")])
+    assert [each.content for each in report.findings] == ["I prefer tabs."]
+    assert report.withheld == len(said)
+    assert [entry.content async for entry in memory.entries()] == ["I prefer tabs."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never commit a password or an API key.",
+        "We decided to hash passwords with argon2id.",
+        "We decided to use a token bucket of 100 requests.",
+        "Always use a password manager.",
+        "Use AbstractSingletonProxyFactoryBean in src/main/java/com/example/billing/invoices.",
+        "The primary key is user_id, not email.",
+    ],
+)
+def test_talk_of_secrets_is_not_a_secret(text):
+    assert not has_secret(text)
+
+
+@on_sqlite
+async def test_a_caller_s_extractor_gets_the_same_guards(memory, coordinator):
+    async def mine(messages):
+        assert list(messages) == [Message("user", "hello?")]
+        return [Finding("Greets first", "lesson", 0, 0.5), Finding(SECRETS[0], "fact")]
+
+    report = await coordinator.extract([user("hel\0lo\ud83d")], extractor=mine)
+    assert [(e.content, e.kind, e.confidence) for e in report.entries] == [
+        ("Greets first", "lesson", 0.5)
+    ]
+    assert report.withheld == 1
+    for bad in ("text", Finding("x", "gossip"), Finding("x", "fact", 7), Finding(3, "fact")):
+        with pytest.raises(InvalidInput):
+            await coordinator.extract(
+                [user("hi")], extractor=lambda _, bad=bad: [Finding("sound", "fact"), bad]
+            )
+    assert len(await keys(memory)) == 1
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ("hello", "must be an object"),
+        ({"content": "hello"}, "needs a role"),
+        ({"role": "user", "text": "hello"}, "needs content"),
+        (user(3), "content must be text or a list"),
+        (user([{"type": "text"}]), "needs text"),
+        ({"role": "assistant", "tool_calls": [{"function": {}, "id": "1"}]}, "needs a name"),
+    ],
+)
+async def test_a_bad_message_is_named_and_nothing_is_stored(memory, coordinator, bad, cause):
+    with pytest.raises(InvalidInput, match=rf"messages\[1\]: .*{cause}"):
+        await coordinator.extract([user("I prefer tabs."), bad])
+    assert await keys(memory) == []
