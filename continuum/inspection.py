@@ -75,3 +75,8 @@ async def soundness(storage: Storage) -> Soundness:
 async def embedder_works(storage: Storage) -> bool:
     """Loads the model, and gives it a text that is not from the store."""
     return await storage.runtime.embedding.query("Is this working?") is not None
+
+
+def degraded(storage: Storage) -> tuple[str, ...]:
+    """`Stats.degraded`, without counting the entries."""
+    return storage.runtime.degraded

@@ -1,14 +1,19 @@
 """The terminal browser's keys, through Textual's pilot."""
 
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 
+from coordinator import MemoryCoordinator
 from coordinator.apps.tui.browser import Browser
 from coordinator.apps.tui.panes import ConfirmDelete
+from tests.faults.proxy import Proxy
 from tests.helpers import content, eventually, found, keys
 
 embedded = pytest.mark.parametrize("backend", ["sqlite"])
+IMPATIENT = {"connect_timeout": 0.5, "retry_interval": 0.05}
 
 
 class Driver:
@@ -84,6 +89,17 @@ async def test_search_gives_the_order_of_python_and_the_command_line(coordinator
         await browser.press("escape")
         await browser.lists(*(f"k{n}" for n in reversed(range(12))))
     assert {entry.reads async for entry in memory.entries()} == {0}
+
+
+@embedded
+async def test_a_search_includes_cold_entries_when_asked(coordinator, three):
+    await coordinator.run_cycle(60)
+    async with browsing(coordinator) as browser:
+        await browser.lists("c", "b", "a")
+        await browser.press("s", *"text", "enter")
+        await browser.shows("Nothing matches")
+        await browser.press("c")
+        await browser.shows("1 of 3")
 
 
 @embedded
@@ -177,3 +193,22 @@ async def test_stored_text_stays_text(coordinator, memory, size):
             await browser.shows(r"[/b]\x1b[2J")
             assert not {"\x1b", "\x07"} & set(browser.screen)
         await browser.shows(r"[/i]\x07")
+
+
+@pytest.mark.parametrize("backend", ["postgres"])
+async def test_it_outlasts_an_outage(store, memory, three):
+    async with (
+        Proxy(urlsplit(store.url).port) as proxy,
+        replace(store, url=proxy.url(store.url)).open(settings=IMPATIENT) as remote,
+        browsing(MemoryCoordinator(remote)) as browser,
+    ):
+        await browser.lists("c", "b", "a")
+        with proxy.cut():
+            await browser.shows("not up to date")
+            await browser.shows("failing: postgres")
+            assert browser.listed == ["c", "b", "a"]
+            await memory.delete("b")
+        await browser.lists("c", "a")
+        await memory.delete("a")
+        await browser.lists("c")
+        await browser.shows("1 of 1")

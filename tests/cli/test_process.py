@@ -163,3 +163,20 @@ async def test_every_command_has_help_and_the_shared_options(cli):
         assert options >= {"--url", "--redis-url", "--namespace", "--profile"}, path
         assert f"continuum {' '.join(path)}" in (await cli(*path, "--help")).stdout
     assert re.fullmatch(r"continuum \d\S+\n", (await cli("--version")).stdout)
+
+
+async def test_ctrl_c_ends_a_long_listing(store, memory):
+    await memory.put_many({"content": "x" * 1000, "tier": "slow"} for _ in range(3000))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen((*COMMAND, "list", "-n", "0"), env=environment(store), **pipes) as lister:
+        lister.stdout.readline()
+        lister.send_signal(signal.SIGINT)
+        rest, errors = lister.communicate()
+    assert (errors, lister.returncode) == (b"", 130)
+    assert rest.count(b"\n") < 2999
+
+
+async def test_a_command_works_with_its_streams_closed(store, memory):
+    closed = ("sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", *COMMAND)
+    assert run(store, "add", "x", "--key", "k", command=closed).returncode == 0
+    assert (await memory.get("k")).content == "x"

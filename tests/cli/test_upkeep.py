@@ -1,8 +1,10 @@
 import sqlite3
 from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
 
+from tests.faults.proxy import Proxy
 from tests.helpers import WordEmbedder
 
 embedded = pytest.mark.parametrize("backend", ["sqlite"])
@@ -41,6 +43,8 @@ async def test_an_entry_cools_is_pruned_and_comes_back(cli, memory):
     assert await cli.keys(*search, "--archived") == ["k"]
     assert "continuum restore" in (await cli("get", "k", code=3)).stderr
     assert (await cli.json("restore", "k"))["heat"] == "warm"
+    heats = [step["heat"] for step in await cli.json("history", "k", "--moves")]
+    assert heats[-4:] == ["warm", "cold", "forgotten", "warm"]
     health = (await cli.json("stats"))["health"]
     assert (health["forgotten"], health["restored"]) == (1, 1)
 
@@ -114,3 +118,19 @@ async def test_doctor_explains_a_wrong_path_or_setting(cli, tmp_path):
     (tmp_path / "notes.txt").write_text("not a database" * 100)
     for name in ("other.db", "notes.txt", "notes.txt/memory.db"):
         assert (await statuses(cli, "--url", tmp_path / name, code=1))["store"][0] == "failed"
+
+
+@pytest.mark.parametrize("backend", ["postgres+redis"])
+async def test_a_server_out_of_reach_is_named(cli, memory, store):
+    await memory.remember("x", key="k")
+    async with Proxy(urlsplit(store.redis_url).port) as proxy:
+        cut_off = ("--redis-url", proxy.url(store.redis_url))
+        with proxy.cut():
+            assert await cli.keys("list", *cut_off) == ["k"]
+            assert (await cli.json("stats", *cut_off))["health"]["verdict"] == "degraded"
+            assert (await statuses(cli, *cut_off, code=1))["redis"][0] == "failed"
+    async with Proxy(urlsplit(store.url).port) as proxy:
+        url = f"{proxy.url(store.url)}&password=hunter2"
+        with proxy.cut():
+            failed = await cli("list", "--url", url, code=5, CONTINUUM_CONNECT_TIMEOUT="0.3")
+    assert ("Postgres" in failed.stderr, "hunter2" in failed.output) == (True, False)

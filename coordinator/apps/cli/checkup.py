@@ -115,7 +115,7 @@ async def _writing(coordinator: MemoryCoordinator) -> Check:
 
 
 async def _redis(coordinator: MemoryCoordinator) -> Check:
-    if "redis" in (await coordinator.memory.stats()).degraded:
+    if "redis" in (await coordinator.memory.stats()).degraded:  # counting has just asked it
         detail = "It is out of reach, so its drafts are unseen and new ones go to Postgres."
         return Check("redis", Status.FAILED, detail)
     return Check("redis", Status.OK, "It answers.")

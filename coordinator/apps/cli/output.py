@@ -1,6 +1,7 @@
 """All that a command prints. Data goes to stdout and talk to stderr, and text is never markup."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,12 +36,16 @@ __all__ = [
     "table",
 ]
 
+_QUICK = 0.5  # seconds within which a progress bar would only flicker
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]")
 _STEERING = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def prepare_streams() -> None:
     """Text that the terminal's encoding lacks is spelled out, rather than ending the command."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by whatever started the command
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -174,7 +179,7 @@ def confirm(question: str, *, yes: bool) -> None:
         return
     from continuum import ContinuumError, InvalidInput
 
-    if sys.stdin is None or not sys.stdin.isatty():
+    if not sys.stdin.isatty():
         raise InvalidInput(f"{question} There is no terminal to ask on: pass --yes to go ahead.")
     with interruptible():
         agreed = typer.confirm(line(question), err=True)
@@ -200,20 +205,34 @@ def interruptible() -> Iterator[None]:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Gives a function of (done, total). The bar shows on a terminal only, and goes at the end."""
+    """Gives a function of (done, total). A bar shows on a terminal, while slow work lasts."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+    from threading import Timer
 
-    columns = (
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
-        MofNCompleteColumn(),
+        TextColumn("{task.fields[tally]}"),
         TimeElapsedColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
     )
-    with Progress(
-        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(line(label), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    task = bar.add_task(line(label), total=None, tally="")
+
+    def advance(done: int, total: int | None) -> None:
+        tally = f"{done:,}" if total is None else f"{done:,} of {total:,}"
+        bar.update(task, completed=done, total=total, tally=tally)
+
+    (patience := Timer(_QUICK, bar.start)).start()
+    try:
+        yield advance
+    finally:
+        patience.cancel()
+        patience.join()
+        if bar.live.is_started:
+            bar.stop()

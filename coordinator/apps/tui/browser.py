@@ -34,6 +34,7 @@ class Browser(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s,slash", "search", "Search", key_display="s"),
         Binding("escape", "leave", "Back"),
+        Binding("c", "cold", "Cold too"),
         Binding("d,delete", "delete", "Delete", key_display="d"),
         Binding("p", "pin", "Pin/unpin"),
         Binding("r", "restore", "Restore"),
@@ -140,8 +141,11 @@ class Browser(App[None]):
             return
         table, memory = self.table, self._memory
         where = f"  {line(memory.namespace, 40)} / {line(memory.profile, 40)}"
-        archive = "  archive" * self._view.archive
-        self._heading.update(Text.assemble(("Continuum", "bold"), where, (archive, "bold yellow")))
+        heading = Text.assemble(("Continuum", "bold"), where)
+        heading.append(f"  {_mode(self._view)}", "bold yellow")
+        if degraded := self._source.degraded:
+            heading.append(f"  failing: {', '.join(degraded)}", "bold red")
+        self._heading.update(heading)
         self._status.update(self._position())
         self._status.set_class(bool(self._fault), "fault")
         self.detail.display = bool(table.rows.ids)
@@ -168,6 +172,7 @@ class Browser(App[None]):
         entry = self.table.selected
         return {
             "leave": self._query.display or self._view.archive,
+            "cold": bool(self._view.query) and not self._view.archive,
             "delete": entry is not None,
             "pin": entry is not None and not self._view.archive,
             "restore": entry is not None and self._view.archive,
@@ -183,10 +188,13 @@ class Browser(App[None]):
         self._look(replace(self._view, query=event.value.strip()))
 
     def action_leave(self) -> None:
-        view = replace(self._view, query="") if self._query.display else View()
+        view = View(archive=self._view.archive) if self._query.display else View()
         self._query.value, self._query.display = "", False
         self.table.focus()
         self._look(view)
+
+    def action_cold(self) -> None:
+        self._look(replace(self._view, cold=not self._view.cold))
 
     def action_archive(self) -> None:
         self._look(replace(self._view, archive=not self._view.archive))
@@ -223,6 +231,10 @@ class Browser(App[None]):
         except ContinuumError as error:
             self.notify(line(str(error)), severity="error", markup=False)
         self._look(self._view)
+
+
+def _mode(view: View) -> str:
+    return "archive" if view.archive else "with cold entries" if view.cold and view.query else ""
 
 
 def _when_empty(view: View) -> str:

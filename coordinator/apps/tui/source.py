@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from continuum import ContinuumMemory, Entry, Hit
-from continuum.inspection import newest_first
+from continuum.inspection import degraded, newest_first
 from continuum.memory import inside
 
 MOST_HITS = 200
@@ -14,6 +14,7 @@ _MOST_LOADED = 1000
 class View:
     query: str = ""
     archive: bool = False
+    cold: bool = False  # whether a search includes cold entries; the list always does
 
 
 @dataclass(slots=True)
@@ -38,6 +39,10 @@ class Source:
         self._memory = memory
         self._storage, self._viewpoint = inside(memory)
 
+    @property
+    def degraded(self) -> tuple[str, ...]:
+        return degraded(self._storage)
+
     async def rows(self, view: View) -> Rows:
         if view.query:
             return await self._found(view)
@@ -48,7 +53,12 @@ class Source:
     async def _found(self, view: View) -> Rows:
         heat = "forgotten" if view.archive else None
         found = await self._memory.search(
-            view.query, limit=MOST_HITS, archived=view.archive, heat=heat, touch=False
+            view.query,
+            limit=MOST_HITS,
+            all_tiers=view.cold,
+            archived=view.archive,
+            heat=heat,
+            touch=False,
         )
         hits = {self._id(hit.entry): hit for hit in found}
         return Rows(list(hits), {name: hit.entry for name, hit in hits.items()}, hits)

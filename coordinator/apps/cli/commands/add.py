@@ -97,7 +97,7 @@ def _content(words: list[str]) -> str:
 
     if words and words != ["-"]:
         return " ".join(words)
-    if sys.stdin is None or (not words and sys.stdin.isatty()):
+    if not words and sys.stdin.isatty():
         raise InvalidInput("Give the text to add as an argument, or pipe it in.")
     most = 4 * checks.CONTENT_BYTES + 16  # in UTF-32, with a mark and a line end
     with output.interruptible():

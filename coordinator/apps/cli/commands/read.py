@@ -137,16 +137,28 @@ async def search(
         output.note(f"Nothing matches.{wider}")
 
 
-async def history(store: Store, key: Key, scope: Owner = None, as_json: Json = False) -> None:
+async def history(
+    store: Store,
+    key: Key,
+    scope: Owner = None,
+    moves: Annotated[
+        bool, typer.Option("--moves", help="Show its moves between tiers and heats, and why.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Show an entry's versions, oldest first."""
     from coordinator.apps.facts import local_time
 
-    async with store.memory(model=False) as memory:
-        versions = await memory.history(key, scope=scope)
-    if not versions:
-        raise not_found(key)
+    async with store.coordinator(model=False) as coordinator:
+        versions = await coordinator.memory.history(key, scope=scope)
+        if not versions:
+            raise not_found(key)
+        steps = await coordinator.why(key, scope=scope) if moves else ()
     if as_json:
-        output.json(versions)
+        output.json(steps if moves else versions)
+    elif moves:
+        path = [(local_time(step.at), step.tier, step.heat, step.reason) for step in steps]
+        output.table(("at", "tier", "heat", "reason"), path)
     else:
         rows = [(local_time(v.updated_at), v.version, v.profile, v.content) for v in versions]
         output.table(("written", "version", "profile", "content"), rows)

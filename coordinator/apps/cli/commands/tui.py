@@ -21,7 +21,7 @@ async def tui(store: Store) -> None:
 
     if find_spec("textual") is None:
         raise MissingExtra("The terminal browser", "tui")
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InvalidInput("The browser needs a terminal. In a script, use `continuum list`.")
     from coordinator.apps.tui.browser import Browser
 

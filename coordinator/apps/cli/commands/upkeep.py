@@ -11,8 +11,7 @@ from coordinator.apps.cli import output
 from coordinator.apps.cli.frame import Json, Section, Store, Yes, command
 
 if TYPE_CHECKING:
-    from coordinator import MemoryCoordinator, Moved
-    from coordinator.lifecycle import CycleReport
+    from coordinator import CycleReport, MemoryCoordinator, Moved
 
 _MOST_LISTED = 20
 
@@ -94,7 +93,7 @@ async def prune(
     It spares pinned and mound entries, open threads and weighty kinds such as decisions.
     `continuum restore` brings an entry back, so it asks first only on a terminal.
     """
-    asks = not (yes or dry_run) and sys.stdin is not None and sys.stdin.isatty()
+    asks = not (yes or dry_run) and sys.stdin.isatty()
     async with store.coordinator(model=False) as coordinator:
         if asks and (due := (await coordinator.prune(threshold, dry_run=True)).moves):
             output.confirm(f"Archive {output.count(len(due), 'entry')}?", yes=False)
