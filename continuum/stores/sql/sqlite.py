@@ -3,12 +3,11 @@
 import asyncio
 import re
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import msgspec
 
 from continuum.errors import ContinuumError, InvalidInput, TierUnavailable
 from continuum.settings import Settings
+from continuum.stores.sql.lane import Lane
 from continuum.stores.sql.migrate import refuse_newer
 from continuum.stores.sql.program import Program, Rows, Script, T, statements
 
@@ -124,27 +124,6 @@ def _checkpoint(writer: sqlite3.Connection, copier: sqlite3.Connection) -> None:
         writer.execute("ROLLBACK")
 
 
-class _Lane:
-    """A connection, and the lock that gives it to one thread at a time."""
-
-    def __init__(self, location: str) -> None:
-        self.lock = threading.Lock()
-        self.connection = sqlite3.connect(
-            location, timeout=0, isolation_level=None, check_same_thread=False
-        )
-
-    def prepare(self, connection: sqlite3.Connection) -> None:
-        for pragma in (
-            "journal_mode = WAL",
-            "synchronous = NORMAL",
-            "secure_delete = ON",
-            "wal_autocheckpoint = 0",
-            "journal_size_limit = 67108864",
-            "cache_size = -16000",
-        ):
-            connection.execute(f"PRAGMA {pragma}").fetchall()
-
-
 class SqliteDriver:
     dialect = "sqlite"
 
@@ -155,7 +134,7 @@ class SqliteDriver:
         self._retry_interval = settings.retry_interval
         self._write_thread = ThreadPoolExecutor(1, "continuum-sqlite-write")
         self._read_thread = ThreadPoolExecutor(1, "continuum-sqlite-read")
-        self._lanes: list[_Lane] = []
+        self._lanes: list[Lane] = []
         self._commits = 0
         self.down = False
 
@@ -176,13 +155,12 @@ class SqliteDriver:
             if not self._path.exists():
                 self._path.touch(mode=0o600)
             self._inspect(self._path)
-        for _ in range(1 if self._path is None else 4):
-            lane = _Lane(":memory:" if self._path is None else str(self._path))
+        for timeout in (0,) if self._path is None else (0, 0, 0, 1):  # only the copier waits
+            lane = Lane(":memory:" if self._path is None else str(self._path), timeout)
             self._lanes.append(lane)
-            self._patiently(lane, lane.prepare, time.monotonic() + self._patience)
+            self._patiently(lane, lambda _: None, time.monotonic() + self._patience)
         self._inline, self._writer, self._reader, self._copier = (self._lanes * 4)[:4]
         if self._path is not None:
-            self._copier.connection.execute("PRAGMA busy_timeout = 1000")
             # Processes that each write a little would otherwise never reach a checkpoint.
             log = Path(f"{self._path}-wal")
             if log.exists() and log.stat().st_size > _LONG_LOG:
@@ -200,7 +178,7 @@ class SqliteDriver:
                 raise InvalidInput(f"{path} is not a Continuum store: choose another path.")
 
     @staticmethod
-    def _patiently(lane: _Lane, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
+    def _patiently(lane: Lane, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
         # SQLite's own busy handler backs off to 100 ms, which lets other writers starve this one.
         while True:
             try:
@@ -272,14 +250,20 @@ class SqliteDriver:
 
     async def compact(self) -> None:
         if self._path is not None:
-            truncate = partial(self._copier.connection.execute, "PRAGMA wal_checkpoint(TRUNCATE)")
-            await self._run(lambda _: truncate().fetchall(), bulk=True, write=True)
+            truncate = "PRAGMA wal_checkpoint(TRUNCATE)"
+            await self._run(
+                lambda _: self._copier.connection.execute(truncate).fetchall(),
+                bulk=True,
+                write=True,
+            )
 
     async def _checkpoint(self) -> None:
         self._commits = 0
         if self._path is not None:
-            copier = self._copier.connection  # only the write thread uses it
-            await self._run(lambda link: _checkpoint(link, copier), bulk=True, write=True)
+            copier = self._copier  # only the write thread uses it
+            await self._run(
+                lambda link: _checkpoint(link, copier.connection), bulk=True, write=True
+            )
 
     async def close(self) -> None:
         lanes, self._lanes = self._lanes, []
@@ -287,8 +271,7 @@ class SqliteDriver:
         def shut() -> None:
             self._read_thread.shutdown()
             for lane in lanes:
-                with lane.lock:
-                    lane.connection.close()
+                lane.close()
 
         finished = self._write_thread.submit(shut)
         self._write_thread.shutdown(wait=False)
