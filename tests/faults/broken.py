@@ -1,0 +1,83 @@
+"""Protocols that are broken on purpose, one for each promise, which the checker must catch."""
+
+import asyncio
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from continuum.batch import Batch, Put
+from continuum.record import Owner, digest
+from continuum.stores import redis
+from continuum.stores.shared import SharedStores, Written
+from continuum.stores.slot import Slot
+
+_commit, _beside, _keys = SharedStores.commit, Slot.beside, redis._keys
+
+
+class Flaw(NamedTuple):
+    promise: str
+    install: Callable[[], None]
+
+
+def _early_acknowledgement():
+    """A lone durable put returns before its commit."""
+    later = set()
+
+    async def commit(self, batch, private):
+        first, *rest = batch.operations
+        if rest or not isinstance(first, Put) or first.expect is not None:
+            return await _commit(self, batch, private)
+        later.add(asyncio.ensure_future(_commit(self, batch, private)))
+        return Written([first.record], 0)
+
+    SharedStores.commit = commit
+
+
+def _split_transactions():
+    """Each write of a transaction is a commit of its own."""
+
+    async def commit(self, batch, private):
+        parts = [Batch(batch.namespace, (operation,)) for operation in batch.operations]
+        return Written([(await _commit(self, part, private)).results[0] for part in parts], 0)
+
+    SharedStores.commit = commit
+
+
+def _no_tombstones():
+    """A draft is not compared with the stamp of the last delete."""
+    Slot.beside = lambda self, draft, slots: _beside(replace(self, floor=0), draft, slots)
+
+
+def _restamped_promotions():
+    """A fast draft takes a fresh stamp as it is promoted."""
+
+    async def promote(self, records):
+        return Written([(await self.put_draft(record)).results[0] for record in records], 0)
+
+    SharedStores.promote = promote
+
+
+def _shared_keys():
+    """All namespaces use the same Redis keys and entry ids."""
+    redis._keys = lambda store_id, _: _keys(store_id, "")
+    Owner.entry_id = lambda self, key: digest(*self[1:], key)
+
+
+def _no_fallback():
+    """A medium put fails when Redis does."""
+
+    async def offer(self, store, records, change):
+        return Written(records, (await store.put(records, change))[1])
+
+    SharedStores._offer = offer
+
+
+FLAWS = {
+    "early-acknowledgement": Flaw("1", _early_acknowledgement),
+    "split-transactions": Flaw("2", _split_transactions),
+    "no-tombstones": Flaw("3", _no_tombstones),
+    "restamped-promotions": Flaw("4", _restamped_promotions),
+    "shared-keys": Flaw("5", _shared_keys),
+    "no-fallback": Flaw("6", _no_fallback),
+}

@@ -1,0 +1,285 @@
+"""One process of a chaos run: it writes, reads or only works, and logs what it does and sees."""
+
+import asyncio
+import logging
+import random
+import resource
+import time
+import traceback
+import types
+from contextlib import suppress
+from itertools import count
+
+from continuum import Conflict, ContinuumMemory, NotFound, OutcomeUnknown, TierUnavailable
+from continuum.memory import inside
+from coordinator import MemoryCoordinator
+from tests.faults import broken
+from tests.faults.checker import TOKEN
+from tests.faults.history import Complaint, Log, Read, Write
+from tests.helpers import WordEmbedder
+
+NAMESPACES = ("a", "a:b", "{a}")
+GROUPS = tuple(tuple(f"key{group}{letter}" for letter in "xyz") for group in range(3))
+KEYS = (*(key for group in GROUPS for key in group), "guarded")
+# Short deadlines make faults cheap. Nothing shared expires, however far a clock is skewed.
+SETTINGS = {
+    "redis_timeout": 0.2,
+    "sql_timeout": 4.0,
+    "connect_timeout": 2.0,
+    "retry_interval": 0.05,
+    "pool_size": 3,
+    "flush_interval": 0.2,
+    "promote_interval": 0.2,
+    "sweep_interval": 1.0,
+    "medium_ttl": 1e7,
+    "slow_ttl": 1e7,
+}
+_RECOVERY = 60.0
+
+
+class _Embedder(WordEmbedder):
+    failing = False
+
+    def embed(self, texts):
+        if self.failing:
+            raise RuntimeError("the model is down")
+        return super().embed(texts)
+
+
+@types.coroutine
+def cancelled_at(coroutine, nth, delay=0.0):
+    """Run a coroutine, and cancel its task `delay` seconds into its nth await."""
+    resume, value = coroutine.send, None
+    for step in count():
+        try:
+            waited = resume(value)
+        except StopIteration as finished:
+            return finished.value
+        if step == nth:
+            task = asyncio.current_task()
+            task.get_loop().call_later(delay, task.cancel) if delay else task.cancel()
+        try:
+            resume, value = coroutine.send, (yield waited)
+        except BaseException as error:
+            resume, value = coroutine.throw, error
+
+
+class Client:
+    def __init__(self, number, role, store, log, seed):
+        self.name, self.role, self.store, self.log = str(number), role, store, log
+        self.random = random.Random(f"{seed} {number}")
+        self.numbers = count()
+        self.embedder = _Embedder(dimensions=16)
+        self.skew = 0.0
+        self.cancellations = 0
+        self.stopping = asyncio.Event()
+
+    def obey(self, order, value):
+        if order == "stop":
+            self.stopping.set()
+        elif order == "skew":
+            self.skew = value
+        elif order == "cancel":
+            self.cancellations = value
+        elif order == "embedder":
+            self.embedder.failing = value
+        elif order == "disk":
+            most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+            resource.setrlimit(resource.RLIMIT_FSIZE, (most if value is None else value, most))
+
+    async def run(self):
+        async with await self._open() as self.memory:
+            self.runtime = inside(self.memory)[0].runtime
+            works = self.role != "reader"
+            everywhere = self.role == "worker"
+            keeper = MemoryCoordinator(self.memory, background=works, all_namespaces=everywhere)
+            async with keeper as self.coordinator:
+                lanes = {"writer": 3, "reader": 2, "worker": 0}[self.role]
+                await asyncio.gather(self.stopping.wait(), *(self._lane() for _ in range(lanes)))
+                await self._recover()
+                for namespace in NAMESPACES:
+                    await self._attempt(self.get(self._view(namespace), KEYS))
+
+    async def _open(self):
+        while True:
+            with suppress(TierUnavailable, OutcomeUnknown):
+                return await ContinuumMemory.open(
+                    self.store.url,
+                    redis_url=self.store.redis_url,
+                    embedder=self.embedder,
+                    clock=lambda: time.time() + self.skew,
+                    settings=SETTINGS,
+                )
+            await asyncio.sleep(0.05)
+
+    async def _recover(self):
+        deadline, degraded = time.monotonic() + _RECOVERY, None
+        while time.monotonic() < deadline:
+            with suppress(TierUnavailable, OutcomeUnknown):
+                await self.memory.remember(f"client {self.name} is well")
+                if not (degraded := (await self.memory.stats()).degraded):
+                    return
+            await asyncio.sleep(0.05)
+        self.log.add(Complaint("recovery", f"client {self.name} stays degraded: {degraded}"))
+
+    def _view(self, namespace):
+        return self.coordinator.view(namespace=namespace, session=f"s{self.random.randrange(3)}")
+
+    async def _lane(self):
+        mix = {self.get: 20, self.search: 1, self.listing: 0.3}
+        if self.role == "writer":
+            mix = {self.put: 30, self.fast_put: 6, self.transaction: 14, self.delete: 8}
+            mix |= {self.update: 4, self.guarded: 6, self.erase: 0.1, self.get: 20, self.search: 1}
+        while not self.stopping.is_set():
+            (call,) = self.random.choices(list(mix), list(mix.values()))
+            keys = self.random.sample(self.random.choice(GROUPS), 3)
+            await self._attempt(call(self._view(self.random.choice(NAMESPACES)), keys))
+            await asyncio.sleep(0)
+
+    async def _attempt(self, call):
+        try:
+            if not self.cancellations:
+                return await call
+            self.cancellations -= 1
+            where = self.random.randrange(10), self.random.choice([0, self.random.random() / 500])
+
+            async def doomed():
+                await cancelled_at(call, *where)
+
+            with suppress(asyncio.CancelledError):
+                await asyncio.create_task(doomed())
+        except (Conflict, NotFound):
+            pass
+        except (TierUnavailable, OutcomeUnknown):
+            await asyncio.sleep(0.01)
+        except Exception:
+            self.log.add(Complaint("errors", traceback.format_exc()))
+
+    async def _write(self, view, effects, call, base=None, *, reads=False):
+        """`call` is given a function from a key to its text. With `reads`, it may need Redis."""
+        name = f"w{self.name}x{next(self.numbers)}"
+        write = Write(name, view.memory.namespace, effects, time.monotonic(), base=base)
+        self.log.add(write)
+        try:
+            result = await call(lambda key: f"{key} {name}")
+            write.outcome = "done"
+            if effects == dict.fromkeys(effects, "edit"):
+                tier = {"medium": "draft", "fast": "fast"}.get(result.tier, "slow")
+                write.effects = dict.fromkeys(effects, tier)
+            self.log.count()
+        except (Conflict, NotFound, TierUnavailable) as error:
+            write.outcome = "refused"
+            if "Redis" in str(error) and not reads:
+                self.log.add(Complaint("6", f"{write} failed: {error}"))
+            raise
+        finally:
+            write.end = time.monotonic()
+            if write.outcome == "unknown" and getattr(self.runtime.writer, "running", 0):
+                await asyncio.wait(self.runtime.writer.running)  # it outlives its cancellation
+                write.end = time.monotonic()
+            self.log.add(write)
+
+    async def put(self, view, keys, tier=None):
+        key, tier = keys[0], tier or self.random.choice(["medium", "medium", "slow", "glacial"])
+        put = view.memory.put
+        await self._write(
+            view, {key: tier}, lambda text: put(text(key), key=key, tier=tier, scope="shared")
+        )
+
+    async def fast_put(self, view, keys):
+        await self.put(view, keys, "fast")
+        await self.get(view, keys[:1] * 2)  # which earns it promotion
+
+    async def transaction(self, view, keys):
+        effects = {
+            key: self.random.choice(["draft", "draft", "slow", "slow", "delete"]) for key in keys
+        }
+
+        async def commit(text):
+            async with view.transaction() as tx:
+                for key, effect in effects.items():
+                    if effect == "delete":
+                        tx.delete(key, scope="shared")
+                    else:
+                        tier = "medium" if effect == "draft" else effect
+                        tx.put(text(key), key=key, tier=tier, scope="shared")
+
+        await self._write(view, effects, commit)
+
+    async def delete(self, view, keys):
+        delete = view.memory.delete
+        await self._write(view, {keys[0]: "delete"}, lambda _: delete(keys[0], scope="shared"))
+
+    async def erase(self, view, _):
+        memory, effects = view.memory, dict.fromkeys(KEYS, "delete")
+        await self._write(view, effects, lambda _: memory.erase(namespace=memory.namespace))
+
+    async def update(self, view, keys):
+        key, update = keys[0], view.memory.update
+        await self._write(view, {key: "edit"}, lambda text: update(key, text(key)), reads=True)
+
+    async def guarded(self, view, _):
+        key = KEYS[-1]
+        old = await self.get(view, [key])
+        where = {"key": key, "tier": "slow", "scope": "shared"}
+
+        def put(text):
+            return view.memory.put(text(key), **where, if_version=old.version if old else 0)
+
+        await self._write(view, {key: "slow"}, put, old and TOKEN.search(old.content)[0])
+
+    async def _read(self, view, name, call, keys):
+        """Log what `call` finds of `keys`, and return the entries."""
+        counters, start = self.runtime.counters, time.monotonic()
+        before = counters["redis_failures"], "redis" in self.runtime.degraded
+        entries = {entry.key: entry for entry in await call if entry is not None}
+        degraded = before[1] or before[0] != counters["redis_failures"]
+        end = time.monotonic()
+        for key in keys or entries.keys() & KEYS:
+            entry = entries.get(key)
+            saw = (TOKEN.search(entry.content)[0], entry.tier.value) if entry else (None, None)
+            where = self.name, name, view.memory.namespace, key
+            self.log.add(Read(*where, *saw, start, end, degraded))
+        self.log.count()
+        return entries
+
+    async def get(self, view, keys):
+        async def one(key):
+            return [await view.memory.get(key, touch=self.random.random() < 0.8)]
+
+        for key in keys:
+            found = await self._read(view, "get", one(key), [key])
+        return found.get(key)
+
+    async def search(self, view, keys):
+        async def hits():
+            return [hit.entry for hit in await view.memory.search(" ".join(keys))]
+
+        await self._read(view, "search", hits(), None)
+
+    async def listing(self, view, _):
+        async def entries():
+            return [entry async for entry in view.memory.entries()]
+
+        await self._read(view, "entries", entries(), None)
+
+
+def main(number, role, store, path, seed, flaw, orders):
+    logging.getLogger("continuum").addHandler(logging.NullHandler())
+    # asyncpg leaves a future unread when it is cancelled while it connects.
+    logging.getLogger("asyncio").addFilter(lambda line: "connection_lost" not in line.getMessage())
+    if flaw:
+        broken.FLAWS[flaw].install()
+    client = Client(number, role, store, Log(path), seed)
+
+    def listen():
+        try:
+            client.obey(*orders.recv())
+        except EOFError:  # the run that started this process has gone
+            raise SystemExit(1) from None
+
+    async def run():
+        asyncio.get_running_loop().add_reader(orders.fileno(), listen)
+        await client.run()
+
+    asyncio.run(run())
