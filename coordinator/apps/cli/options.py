@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +16,7 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([smhdw]?)", re.IGNORECASE)
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
-def choices(enum: str) -> Callable[[str], list[str]]:
+def _choices(enum: str) -> Callable[[str], list[str]]:
     """Shell completion from one of the engine's enums, which `--help` need not import."""
 
     def complete(incomplete: str) -> list[str]:
@@ -26,36 +27,36 @@ def choices(enum: str) -> Callable[[str], list[str]]:
     return complete
 
 
-def seconds(text: str, option: str) -> float:
+def seconds(text: str, name: str) -> float:
     if (match := _DURATION.fullmatch(text.strip())) is None:
-        raise _refusal(f"{option} must be a duration such as 90s, 10m, 2h, 7d or 1w.")
+        raise _refusal(f"{name} must be a duration such as 90s, 10m, 2h, 7d or 1w.")
     return float(match[1]) * _SECONDS[match[2].lower()]
 
 
-def moment(text: str | None, option: str) -> datetime | None:
+def moment(text: str | None, name: str) -> datetime | None:
     """An ISO 8601 time, local unless it names a zone, or a duration before now."""
     if text is None:
         return None
     try:
         if (match := _DURATION.fullmatch(text.strip())) and match[2]:
-            return datetime.fromtimestamp(time.time() - seconds(text, option), UTC)
+            return datetime.fromtimestamp(time.time() - seconds(text, name), UTC)
         when = datetime.fromisoformat(text.strip())
         return when if when.tzinfo else when.astimezone()
     except (ValueError, OverflowError, OSError):
         raise _refusal(
-            f"{option} must be a time such as 2026-03-01 or 2026-03-01T09:30Z, or an age like 2h."
+            f"{name} must be a time such as 2026-03-01 or 2026-03-01T09:30Z, or an age like 2h."
         ) from None
 
 
-def json_object(text: str | None, option: str) -> dict[str, Any] | None:
+def json_object(text: str | None, name: str) -> dict[str, Any] | None:
     if text is None:
         return None
     try:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise _refusal(f"{option} is not JSON: {error}.") from None
+        raise _refusal(f"{name} is not JSON: {error}.") from None
     if not isinstance(value, dict):
-        raise _refusal(f'{option} must be a JSON object, as in {{"n": 10}}.')
+        raise _refusal(f'{name} must be a JSON object, as in {{"n": 10}}.')
     return value
 
 
@@ -65,28 +66,20 @@ def _refusal(message: str) -> Exception:
     return InvalidInput(message)
 
 
-def _filter(*names: str, metavar: str, help: str, enum: str | None = None) -> Any:
+def option(
+    *names: str, metavar: str, help: str, enum: str | None = None, section: str | None = None
+) -> Any:
+    """An option that takes a value. `enum` names the engine's enum that the shell completes."""
+    complete = _choices(enum) if enum else None
     return typer.Option(
-        *names,
-        metavar=metavar,
-        help=help,
-        show_default=False,
-        autocompletion=choices(enum) if enum else None,
-        rich_help_panel="Filters",
+        *names, metavar=metavar, help=help, autocompletion=complete, rich_help_panel=section
     )
 
 
+_filter = partial(option, section="Filters")
 Key = Annotated[str, typer.Argument(metavar="KEY", help="The entry's key.", show_default=False)]
-Owner = Annotated[
-    str | None,
-    typer.Option(
-        "--scope",
-        metavar="SCOPE",
-        help="session, persistent or shared. Default: the first that has the key.",
-        autocompletion=choices("Scope"),
-        show_default=False,
-    ),
-]
+_OWNER = "session, persistent or shared. Default: the first that has the key."
+Owner = Annotated[str | None, option("--scope", metavar="SCOPE", help=_OWNER, enum="Scope")]
 NoTouch = Annotated[bool, typer.Option("--no-touch", help="Do not count this as a read.")]
 AllProfiles = Annotated[
     bool, typer.Option("--all-profiles", help="Include other profiles' and sessions' entries.")
@@ -133,7 +126,7 @@ def filters(
     return {name: value for name, value in typed.items() if value is not None}
 
 
-def _members(option: str, values: _Many, enum: str) -> list[str] | None:
+def _members(name: str, values: _Many, enum: str) -> list[str] | None:
     """`--kind a --kind b` and `--kind a,b` mean the same."""
     if not values:
         return None
@@ -141,4 +134,4 @@ def _members(option: str, values: _Many, enum: str) -> list[str] | None:
     from continuum import checks
 
     parts = (part.strip().lower() for value in values for part in value.split(","))
-    return [checks.member(option, part, getattr(continuum, enum)) for part in parts]
+    return [checks.member(name, part, getattr(continuum, enum)) for part in parts]

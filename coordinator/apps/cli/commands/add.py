@@ -7,30 +7,25 @@ import typer
 
 from coordinator.apps.cli import options, output
 from coordinator.apps.cli.frame import Json, Section, Store, command
-from coordinator.apps.cli.options import choices
+from coordinator.apps.cli.options import option
 
 
 def register(app: typer.Typer) -> None:
     command(app, add, Section.ENTRIES)
 
 
-def _option(*names: str, metavar: str, help: str, enum: str | None = None) -> Any:
-    complete = choices(enum) if enum else None
-    return typer.Option(*names, metavar=metavar, help=help, autocompletion=complete)
-
-
 _TEXT = typer.Argument(metavar="TEXT", help="The content. Without it, or with -, stdin.")
-_KEY = _option("--key", metavar="KEY", help="Replaces the entry that has it.")
-_KIND = _option("--kind", "--type", metavar="KIND", help="Such as decision.", enum="Kind")
-_SCOPE = _option("--scope", metavar="SCOPE", help="session, persistent or shared.", enum="Scope")
-_TIER = _option("--tier", metavar="TIER", help="medium, slow, glacial or mound.", enum="Tier")
-_TAG = _option("--tag", metavar="TAG", help="Repeat it for several.")
-_TTL = _option("--ttl", metavar="DURATION", help="Delete it after 90s, 10m, 2h, 7d and so on.")
-_AUTHOR = _option("--author", metavar="NAME", help="Who said it.")
-_OCCURRED = _option("--occurred-at", metavar="TIME", help="When it happened.")
-_CONFIDENCE = _option("--confidence", metavar="NUMBER", help="From 0 to 1.")
-_METADATA = _option("--metadata", metavar="JSON", help="A JSON object to keep with it.")
-_VERSION = _option("--if-version", metavar="N", help="Write only over this version; 0 creates.")
+_KEY = option("--key", metavar="KEY", help="Replaces the entry that has it.")
+_KIND = option("--kind", "--type", metavar="KIND", help="Such as decision.", enum="Kind")
+_SCOPE = option("--scope", metavar="SCOPE", help="session, persistent or shared.", enum="Scope")
+_TIER = option("--tier", metavar="TIER", help="medium, slow, glacial or mound.", enum="Tier")
+_TAG = option("--tag", metavar="TAG", help="Repeat it for several.")
+_TTL = option("--ttl", metavar="DURATION", help="Delete it after 90s, 10m, 2h, 7d and so on.")
+_AUTHOR = option("--author", metavar="NAME", help="Who said it.")
+_OCCURRED = option("--occurred-at", metavar="TIME", help="When it happened.")
+_CONFIDENCE = option("--confidence", metavar="NUMBER", help="From 0 to 1.")
+_METADATA = option("--metadata", metavar="JSON", help="A JSON object to keep with it.")
+_VERSION = option("--if-version", metavar="N", help="Write only over this version; 0 creates.")
 
 
 async def add(
