@@ -1,0 +1,77 @@
+"""Puts the routes, the dashboard's files and the guard together."""
+
+import mimetypes
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.websockets import WebSocket
+
+from continuum import ContinuumError
+from coordinator import MemoryCoordinator
+from coordinator.apps.web import replies
+from coordinator.apps.web.guard import Guard
+from coordinator.apps.web.routes import events, memory
+from coordinator.tokens import Tokens
+
+_STATIC = Path(__file__).parent / "static"
+_API = (memory, events)
+_PROBLEMS = replies.returns(replies.Problem, 400, 401, 403, 404, 409, 413, 422, 503)
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        components = document["components"]
+        components["schemas"] = replies.schemas | components["schemas"]
+        components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"token": []}, {}]
+        return document
+
+
+def build(
+    coordinator: MemoryCoordinator, *, require_tokens: bool, hosts: Collection[str], max_body: int
+) -> FastAPI:
+    app = _App(
+        title="Continuum",
+        summary="Tiered memory for AI agents.",
+        version=version("continuum-tiers"),
+        docs_url=None,  # both pages load their scripts from a CDN
+        redoc_url=None,
+        generate_unique_id_function=_operation_id,
+    )
+    app.state.coordinator = coordinator
+    for module in _API:
+        app.include_router(module.router, prefix="/api", responses=_PROBLEMS)
+    # Some systems register .js as plain text, which a browser will not run as a module.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_api_route("/", _dashboard, methods=["GET", "HEAD"], include_in_schema=False)
+    for kind in (ContinuumError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _answer)  # type: ignore[arg-type]
+    tokens = Tokens(coordinator.memory) if require_tokens else None
+    app.add_middleware(Guard, tokens, hosts, max_body)
+    return app
+
+
+def _operation_id(route: APIRoute) -> str:
+    return route.name
+
+
+async def _dashboard() -> Response:
+    return FileResponse(_STATIC / "index.html")
+
+
+async def _answer(connection: HTTPConnection, error: Exception) -> Response | None:
+    if isinstance(connection, WebSocket):
+        await connection.close(1008)
+        return None
+    return replies.reply_to(error)

@@ -1,0 +1,59 @@
+"""Who a request speaks for, and the entry that it names."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import HTTPConnection
+
+from coordinator import MemoryCoordinator
+from coordinator.apps.web.guard import TOKEN
+from coordinator.apps.web.replies import Refused
+from coordinator.tokens import Token
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"  # a key may hold slashes and line breaks
+
+
+register_url_convertor("continuum_key", _AnyText())
+KEY = "{key:continuum_key}"
+
+
+async def _token(connection: HTTPConnection) -> Token | None:
+    token: Token | None = connection.scope[TOKEN]
+    return token
+
+
+Bearer = Annotated[Token | None, Depends(_token)]
+
+
+async def _view(
+    connection: HTTPConnection,
+    token: Bearer,
+    namespace: Annotated[str | None, Query(description="Default: the token's.")] = None,
+    profile: Annotated[str | None, Query(description="Default: the server's.")] = None,
+    session: Annotated[str | None, Query(description="Needed for scope `session`.")] = None,
+    round: int | None = None,
+) -> MemoryCoordinator:
+    """The only way by which a route gets a coordinator, so that a token's namespace holds."""
+    if token is not None:
+        if namespace not in (None, token.namespace):
+            raise Refused(403, "This token belongs to another namespace.")
+        namespace = token.namespace
+    coordinator: MemoryCoordinator = connection.app.state.coordinator
+    return coordinator.view(namespace=namespace, profile=profile, session=session, round=round)
+
+
+async def _key(
+    key: Annotated[str, Path()],
+    exact: Annotated[
+        str | None,
+        Query(alias="exact_key", description="Replaces the path's key, for one such as `..`."),
+    ] = None,
+) -> str:
+    return key if exact is None else exact
+
+
+View = Annotated[MemoryCoordinator, Depends(_view)]
+Key = Annotated[str, Depends(_key)]

@@ -1,0 +1,71 @@
+"""The shapes of request bodies. Values are checked by the engine, as for any caller."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat
+
+from continuum import Kind, Scope, Tier, checks
+from continuum.entry import RESERVED_KINDS
+
+_KINDS: list[Any] = [kind.value for kind in Kind if kind not in RESERVED_KINDS]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    def given(self, *without: str) -> dict[str, Any]:
+        """The fields that were sent, so that the engine's own defaults apply to the rest."""
+        return {name: getattr(self, name) for name in self.model_fields_set.difference(without)}
+
+
+class _Details(Body):
+    kind: str = Field("fact", json_schema_extra={"enum": _KINDS})
+    tags: list[str] = Field([], max_length=checks.TAGS)
+    metadata: dict[str, Any] | None = None
+    author: str | None = None
+    occurred_at: str | None = Field(None, description="ISO 8601, with a time zone.")
+    confidence: StrictFloat | None = Field(None, ge=0, le=1)
+    ttl: StrictFloat | None = Field(None, gt=0, description="Seconds. Null means no expiry.")
+    sliding: StrictBool = False
+    index: StrictBool = True
+    if_version: int | None = Field(None, ge=0, description="0 only creates. Digits in a string do.")
+
+
+class NewEntry(_Details):
+    """Without a `tier`, a durable fact that starts hot and never expires, as from `remember`."""
+
+    content: str = Field(min_length=1)
+    key: str | None = Field(None, min_length=1, max_length=checks.KEY_CHARACTERS)
+    tier: Tier | None = None
+    scope: Scope = Scope.PERSISTENT
+
+
+class EntryChanges(_Details):
+    """What is left out stays as it is."""
+
+    content: str | None = Field(None, min_length=1)
+
+
+class PutWrite(NewEntry):
+    """Without a `tier`, a durable fact that never expires."""
+
+    op: Literal["put"]
+
+
+class UpdateWrite(EntryChanges):
+    op: Literal["update"]
+    key: str
+    scope: Scope | None = None
+
+
+class DeleteWrite(Body):
+    op: Literal["delete"]
+    key: str
+    scope: Scope | None = None
+    if_version: int | None = Field(None, ge=0)
+
+
+class Writes(Body):
+    writes: list[Annotated[PutWrite | UpdateWrite | DeleteWrite, Field(discriminator="op")]] = (
+        Field(max_length=checks.WRITES)
+    )

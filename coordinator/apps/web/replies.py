@@ -1,0 +1,86 @@
+"""Results and errors as JSON. The engine's own types are sent as they are, and give the schemas."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from continuum import Conflict, InvalidInput, MissingExtra, NotFound, OutcomeUnknown
+
+_REFERENCE = "#/components/schemas/{name}"
+_STATUSES = (
+    (NotFound, 404),
+    (InvalidInput, 422),
+    (Conflict, 409),
+    (MissingExtra, 501),
+    (OutcomeUnknown, 504),
+)
+schemas: dict[str, Any] = {}
+
+
+class Problem(msgspec.Struct):
+    """`error` names the kind of fault, and `detail` its cause."""
+
+    error: str
+    detail: str
+
+
+class Refused(HTTPException):
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(status, detail, {"www-authenticate": "Bearer"} if status == 401 else None)
+
+
+class Json(Response):
+    media_type = "application/json"
+
+    def render(self, content: object) -> bytes:
+        return encode(content)
+
+
+def encode(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=_plain)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise NotImplementedError
+
+
+def returns(kind: Any, *statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, for OpenAPI."""
+    (schema,), components = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+    schemas.update(components)
+    content = {"application/json": {"schema": schema}}
+    return {s: {"description": HTTPStatus(s).phrase, "content": content} for s in statuses or [200]}
+
+
+def reply_to(error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return Json(Problem("InvalidInput", _described(error)), 422)
+    if isinstance(error, HTTPException):
+        name = "TooLarge" if error.status_code == 413 else HTTPStatus(error.status_code).phrase
+        return Json(Problem(name.replace(" ", ""), error.detail), error.status_code, error.headers)
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+    return Json(Problem(type(error).__name__, _encodable(str(error))), status)
+
+
+def _described(error: RequestValidationError) -> str:
+    """Names the fields but never quotes their values, which may be huge."""
+    faults = []
+    for fault in error.errors()[:5]:
+        if fault["type"] == "json_invalid":
+            return "The body is not valid JSON."
+        if isinstance(fault.get("input"), bytes):
+            return "Send the body as JSON, with `Content-Type: application/json`."
+        field = ".".join(map(str, fault["loc"][1:])) or "body"
+        faults.append(f"{field[:100]}: {fault['msg'][:300]}.")
+    return _encodable(" ".join(faults))
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,175 @@
+"""Entries: add, get, update, delete, list and search, and transactions."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Depends, Query, Response
+
+from continuum import Entry, Heat, Hit, InvalidInput, Kind, NotFound, Scope, Tier
+from continuum.memory import inside
+from continuum.search.query import Query as Search
+from coordinator import MemoryCoordinator
+from coordinator.apps.web.asking import KEY, Key, View
+from coordinator.apps.web.bodies import EntryChanges, NewEntry, PutWrite, UpdateWrite, Writes
+from coordinator.apps.web.replies import Json, returns
+from coordinator.transaction import Transaction
+
+router = APIRouter(tags=["memory"])
+_DURABLE_FACT = {"tier": "slow", "kind": "fact", "ttl": None}
+
+
+class Row(Entry, frozen=True):
+    """An entry in a page. After a search it has its `score`, and each signal's share of that."""
+
+    score: float | None = None
+    why: Mapping[str, float] | None = None
+
+
+class Page(msgspec.Struct):
+    """`next_offset` is null on the last page."""
+
+    entries: list[Row]
+    next_offset: int | None
+
+
+class Committed(msgspec.Struct):
+    """One result a write: the entry for a put or an update, and for a delete whether it existed."""
+
+    results: list[Entry | bool]
+
+
+async def _filters(
+    prefix: str | None = None,
+    kind: Annotated[list[Kind] | None, Query()] = None,
+    scope: Annotated[list[Scope] | None, Query()] = None,
+    tier: Annotated[list[Tier] | None, Query()] = None,
+    heat: Annotated[list[Heat] | None, Query()] = None,
+    tag: Annotated[list[str] | None, Query(description="An entry must have all.")] = None,
+    author: str | None = None,
+    in_session: Annotated[str | None, Query(description="Written in this session.")] = None,
+    in_round: Annotated[int | None, Query(description="Written in this round.")] = None,
+    since: Annotated[str | None, Query(description="ISO 8601, with a time zone.")] = None,
+    until: Annotated[str | None, Query(description="ISO 8601, with a time zone.")] = None,
+    where: Annotated[str | None, Query(description='JSON, as `{"n": {"$gte": 10}}`.')] = None,
+) -> dict[str, Any]:
+    try:
+        tests = None if where is None else msgspec.json.decode(where)
+    except (msgspec.DecodeError, RecursionError):
+        raise InvalidInput("where is not valid JSON.") from None
+    lists = {"kinds": kind, "scopes": scope, "tiers": tier, "heat": heat, "tags": tag}
+    written = {"author": author, "session": in_session, "round": in_round}
+    return {"prefix": prefix, **lists, **written, "since": since, "until": until, "where": tests}
+
+
+@router.get("/memory", responses=returns(Page))
+async def list_or_search(
+    view: View,
+    filters: Annotated[dict[str, Any], Depends(_filters)],
+    q: Annotated[str | None, Query(description="Search for this, best match first.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    reverse: Annotated[bool, Query(description="List the newest first.")] = False,
+    all_profiles: bool = False,
+    all_tiers: Annotated[bool, Query(description="Search cold entries too.")] = False,
+    archived: Annotated[bool, Query(description="Search forgotten entries too.")] = False,
+    as_of: Annotated[str | None, Query(description="Search as at this ISO 8601 time.")] = None,
+    touch: Annotated[bool, Query(description="Count the hits as read.")] = True,
+) -> Json:
+    """Entries in write order, or with `q` the best matches."""
+    if q is None:
+        listing = view.memory.entries(
+            limit=limit + 1, offset=offset, reverse=reverse, all_profiles=all_profiles, **filters
+        )
+        rows = [_row(entry) async for entry in listing]
+        return Json(Page(rows[:limit], offset + limit if len(rows) > limit else None))
+    if all_profiles:
+        asked = Search.parse(q, limit, offset, as_of, all_tiers, archived, filters)
+        hits = await _search_every_profile(view, asked)
+    else:
+        reach: dict[str, Any] = {"as_of": as_of, "all_tiers": all_tiers, "archived": archived}
+        hits = await view.memory.search(
+            q, limit=limit, offset=offset, touch=touch, **reach, **filters
+        )
+    rows = [_row(hit.entry, hit.score, hit.why) for hit in hits]
+    # Asking for one hit more would count a read that nobody made, so a full page may be the last.
+    return Json(Page(rows, offset + limit if len(rows) == limit else None))
+
+
+def _row(entry: Entry, score: float | None = None, why: Mapping[str, float] | None = None) -> Row:
+    return Row(**msgspec.structs.asdict(entry), score=score, why=why)
+
+
+async def _search_every_profile(view: MemoryCoordinator, asked: Search) -> list[Hit]:
+    """An operator's search, which counts no reads."""
+    memory = view.memory
+    storage, own = inside(memory)
+    others = [inside(memory.view(profile=name))[1] for name in await memory.profiles()]
+    owners = dict.fromkeys(owner for each in (own, *others) for owner in each.owners)
+    found = await storage.search(memory.namespace, list(owners), asked)
+    return [Hit(storage.entry(record), score, why) for record, score, why in found]
+
+
+@router.post("/memory", status_code=201, responses=returns(Entry, 201))
+async def add(view: View, body: NewEntry, session: str | None = None) -> Json:
+    """Write an entry. It is durable unless `tier` says otherwise."""
+    _check_session(body, session)
+    if body.tier is None:
+        return Json(await view.memory.remember(**body.given("tier")), 201)
+    return Json(await view.memory.put(**body.given()), 201)
+
+
+def _check_session(entry: NewEntry, session: str | None) -> None:
+    # The server's own session is shared by all its clients.
+    if entry.scope is Scope.SESSION and session is None:
+        raise InvalidInput("scope 'session' needs the `session` query parameter.")
+
+
+@router.get(f"/memory/{KEY}", responses=returns(Entry))
+async def get(view: View, key: Key, scope: Scope | None = None, touch: bool = True) -> Json:
+    if (entry := await view.memory.get(key, scope=scope, touch=touch)) is None:
+        raise _absent(key)
+    return Json(entry)
+
+
+@router.patch(f"/memory/{KEY}", responses=returns(Entry))
+async def update(view: View, key: Key, body: EntryChanges, scope: Scope | None = None) -> Json:
+    """Edit an entry where it lives."""
+    return Json(await view.memory.update(key, scope=scope, **body.given()))
+
+
+@router.delete(f"/memory/{KEY}", status_code=204)
+async def delete(
+    view: View, key: Key, scope: Scope | None = None, if_version: int | None = None
+) -> Response:
+    """Remove an entry from every tier, with its history."""
+    if not await view.memory.delete(key, scope=scope, if_version=if_version):
+        raise _absent(key)
+    return Response(status_code=204)
+
+
+def _absent(key: str) -> NotFound:
+    return NotFound(f"There is no entry with the key {key!r}.")
+
+
+@router.post("/transactions", responses=returns(Committed))
+async def commit(view: View, body: Writes, session: str | None = None) -> Json:
+    """Apply all of the writes, or none."""
+    async with view.transaction() as transaction:
+        for number, write in enumerate(body.writes):
+            try:
+                if isinstance(write, PutWrite):
+                    _put(transaction, write, session)
+                elif isinstance(write, UpdateWrite):
+                    transaction.update(**write.given("op"))
+                else:
+                    transaction.delete(**write.given("op"))
+            except InvalidInput as error:
+                raise InvalidInput(f"writes[{number}]: {error}") from None
+    return Json(Committed(transaction.results))
+
+
+def _put(transaction: Transaction, write: PutWrite, session: str | None) -> None:
+    _check_session(write, session)
+    given = write.given("op") if write.tier else _DURABLE_FACT | write.given("op", "tier")
+    transaction.put(**given)
