@@ -19,11 +19,11 @@ from continuum import ContinuumError
 from coordinator import MemoryCoordinator
 from coordinator.apps.web import replies
 from coordinator.apps.web.guard import Guard
-from coordinator.apps.web.routes import events, memory
+from coordinator.apps.web.routes import events, knowledge, lifecycle, memory, probes, status
 from coordinator.tokens import Tokens
 
 _STATIC = Path(__file__).parent / "static"
-_API = (memory, events)
+_API = (memory, lifecycle, knowledge, status, events)
 _PROBLEMS = replies.returns(replies.Problem, 400, 401, 403, 404, 409, 413, 422, 503)
 
 
@@ -51,6 +51,7 @@ def build(
     app.state.coordinator = coordinator
     for module in _API:
         app.include_router(module.router, prefix="/api", responses=_PROBLEMS)
+    app.include_router(probes.router, responses=_PROBLEMS)
     # Some systems register .js as plain text, which a browser will not run as a module.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -69,3 +69,38 @@ class Writes(Body):
     writes: list[Annotated[PutWrite | UpdateWrite | DeleteWrite, Field(discriminator="op")]] = (
         Field(max_length=checks.WRITES)
     )
+
+
+class Dissenter(Body):
+    agent: str
+    reasons: list[str] = []
+
+
+class Criticism(Body):
+    author: str
+    target: str
+    issues: list[str] = Field(min_length=1)
+    suggestions: list[str] = []
+    severity: StrictFloat = Field(5, ge=0, le=10)
+    helped: StrictBool | None = None
+
+
+class Outcome(Body):
+    """How a debate ended. `notes` has one text a round, and `supersedes` is an earlier id."""
+
+    id: str = Field(min_length=1)
+    topic: str = Field(min_length=1)
+    conclusion: str = Field(min_length=1)
+    confidence: StrictFloat = Field(ge=0, le=1)
+    validated: StrictBool = False
+    rounds: int = Field(0, ge=0)
+    participants: list[str] = []
+    agreed: list[str] = []
+    dissents: list[Dissenter] = []
+    critiques: list[Criticism] = []
+    notes: list[str] = []
+    supersedes: str | None = None
+
+
+class Retraction(Body):
+    reason: str = ""

@@ -5,7 +5,7 @@ import { identity, viewer } from "./api.js";
 import { openEntry } from "./detail.js";
 import { h, icon } from "./dom.js";
 import { clip, number, words } from "./format.js";
-import { badge, button, chip, iconButton, meter, tone, when } from "./widgets.js";
+import { badge, button, chip, heat, iconButton, meter, when } from "./widgets.js";
 
 export const PAGE = 50;
 
@@ -24,7 +24,7 @@ function row(entry) {
     { type: "button", "data-id": identity(entry), "data-row": true, onclick: () => openEntry(entry), onkeydown },
     h("span.text", { dir: "auto" }, clip(entry.content, 400)),
     h("span.about",
-      badge(entry.tier), h("span.heat", tone(entry.heat), entry.heat), h("span", words(entry.kind)),
+      badge(entry.tier), heat(entry.heat), h("span", words(entry.kind)),
       owner && h("span", owner), entry.pinned && h("span.flag", icon("pin"), "pinned"),
       entry.validated && h("span.flag", icon("check"), "validated"), entry.resolved && h("span", "resolved"),
       entry.tags.slice(0, 3).map(chip), h("code.key", entry.key)),

@@ -1,10 +1,11 @@
 // The small parts that views share.
 
-import { h, icon } from "./dom.js";
+import { fill, h, icon } from "./dom.js";
 import { ago, moment, words } from "./format.js";
 
 export const tone = (name) => ({ "--tone": `var(--${name})` });
 export const badge = (name, label = name) => h("span.badge", tone(name), words(label));
+export const heat = (name) => h("span.heat", tone(name), name);
 export const chip = (text) => h("span.chip", text);
 export const when = (time) => h("time", { datetime: time, title: moment(time) }, ago(time));
 
@@ -42,6 +43,16 @@ export function select(label, options, chosen, onChoose, rest = {}) {
     { "aria-label": label, onchange: (event) => onChoose?.(event.target.value), ...rest },
     pairs.map(([value, text]) => h("option", { value, selected: value === (chosen ?? "") }, text)),
   );
+}
+
+/** One choice of a few, each [value, label]. */
+export function segments(label, options, chosen, onChoose) {
+  const group = h(".segments", { role: "group", "aria-label": label });
+  const draw = (now) =>
+    fill(group, options.map(([value, text]) =>
+      h("button", { type: "button", "aria-pressed": String(value === now), "data-id": `${label} ${value}`, onclick: () => (draw(value), onChoose(value)) }, text)));
+  draw(chosen);
+  return group;
 }
 
 /** Calls `onSearch` after a pause in typing, and at once on Enter. */

@@ -1,0 +1,115 @@
+"""`continuum serve`, and the tokens that it asks for."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from coordinator.apps.cli import output
+from coordinator.apps.cli.frame import Json, Section, Store, command, group
+
+
+def register(app: typer.Typer) -> None:
+    command(app, serve, Section.APPS)
+    tokens = group(app, "token", "Create, list and revoke the servers' tokens.", Section.APPS)
+    command(tokens, create)
+    command(tokens, list_tokens, name="list")
+    command(tokens, revoke)
+
+
+async def serve(
+    store: Store,
+    host: Annotated[str, typer.Option(help="Any but loopback needs tokens.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name by which clients reach the server."),
+    ] = None,
+    require_tokens: Annotated[
+        bool, typer.Option("--require-tokens", help="Ask for tokens on loopback too.")
+    ] = False,
+    max_body: Annotated[
+        int | None, typer.Option(min=1, metavar="BYTES", help="The largest body. Default: 8 MiB.")
+    ] = None,
+) -> None:
+    """Serve the dashboard and the HTTP API."""
+    from continuum import InvalidInput
+    from coordinator import MemoryCoordinator
+    from coordinator.apps import web
+    from coordinator.apps.web import origins, serving
+    from coordinator.tokens import Tokens
+
+    # A name other than loopback's means a proxy, whose clients are on other machines.
+    names = [host, *origins.allowed(allow_host or ())]
+    require_tokens = require_tokens or not all(map(origins.is_loopback, names))
+    async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
+        if require_tokens and not await Tokens(memory).list():
+            raise InvalidInput(
+                "Serving other machines needs tokens, and this store has none: "
+                "run `continuum token create`."
+            )
+        app = web.create_app(
+            coordinator,
+            require_tokens=require_tokens,
+            allowed_hosts=allow_host or (),
+            max_body=max_body or web.MAX_BODY,
+        )
+        server = serving.Server(app)
+        with serving.listen(host, port) as listener, serving.stopped_by_signals(server):
+            output.say(f"Serving {serving.address(listener)}")
+            output.note(f"{'Requests need a token. ' if require_tokens else ''}Ctrl-C stops it.")
+            await server.serve([listener])
+
+
+async def create(
+    store: Store,
+    access: Annotated[
+        Literal["read", "write"], typer.Option(help="A token that may write may also read.")
+    ] = "read",
+    name: Annotated[str, typer.Option(help="What it is for.", show_default=False)] = "",
+    as_json: Json = False,
+) -> None:
+    """Print a new token for the namespace. It is stored as a hash, and shown only now."""
+    import msgspec
+
+    from coordinator.tokens import Tokens
+
+    async with store.memory(model=False) as memory:
+        token, secret = await Tokens(memory).create(memory.namespace, access, name=name)
+    if as_json:
+        output.json({**msgspec.structs.asdict(token), "token": secret})
+        return
+    output.say(secret)
+    namespace = output.line(token.namespace)
+    output.note(f"Token {token.id} may {access} the namespace {namespace}. It is not shown again.")
+
+
+async def list_tokens(store: Store, as_json: Json = False) -> None:
+    """List the store's tokens, or with --namespace those of one namespace."""
+    from coordinator.tokens import Tokens
+
+    async with store.memory(model=False) as memory:
+        tokens = [t for t in await Tokens(memory).list() if store.namespace in (None, t.namespace)]
+    if as_json:
+        output.json(tokens)
+    elif tokens:
+        rows = [(t.id, t.namespace, t.access, t.name, f"{t.created_at:%Y-%m-%d}") for t in tokens]
+        output.table(("id", "namespace", "access", "name", "created"), rows)
+    else:
+        output.note("There are no tokens. `continuum token create` makes one.")
+
+
+async def revoke(
+    store: Store,
+    token: Annotated[str, typer.Argument(metavar="ID", help="An id, or the token itself.")],
+) -> None:
+    """Revoke a token. Running servers refuse it at once."""
+    from continuum import NotFound
+    from coordinator.tokens import Tokens
+
+    async with store.memory(model=False) as memory:
+        tokens = Tokens(memory)
+        whole = await tokens.verify(token)
+        token_id = whole.id if whole else token
+        if not await tokens.revoke(token_id):
+            raise NotFound("There is no such token: `continuum token list` gives the ids.")
+    output.note(f"Revoked the token {token_id}.")

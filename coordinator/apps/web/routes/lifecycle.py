@@ -1,0 +1,102 @@
+"""An entry's life: its history, the marks that steer it, cycles, and the prompts that it enters."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter, Query
+
+from continuum import Entry, Scope
+from coordinator import MemoryCoordinator
+from coordinator.apps.web.asking import KEY, Key, View
+from coordinator.apps.web.replies import Json, returns
+from coordinator.lifecycle import CycleReport, PruneReport
+from coordinator.prompt import Context
+from coordinator.report import PromotionReport
+
+router = APIRouter(tags=["lifecycle"])
+_MARKS = (
+    MemoryCoordinator.pin,
+    MemoryCoordinator.unpin,
+    MemoryCoordinator.make_hot,
+    MemoryCoordinator.resolve,
+    MemoryCoordinator.restore,
+)
+
+
+class Cycle(msgspec.Struct):
+    cycle: int
+
+
+class Bank(msgspec.Struct):
+    text: str
+
+
+class Ended(msgspec.Struct):
+    removed: int
+
+
+@router.get(f"/history/{KEY}", responses=returns(list[Entry]))
+async def history(view: View, key: Key, scope: Scope | None = None) -> Json:
+    """An entry's versions, oldest first."""
+    return Json(await view.memory.history(key, scope=scope))
+
+
+def _add_mark(call: Callable[..., Awaitable[Entry]]) -> None:
+    async def mark(view: View, key: Key, scope: Scope | None = None) -> Json:
+        return Json(await call(view, key, scope=scope))
+
+    name = call.__name__
+    path = f"/{name.replace('_', '-')}/{KEY}"
+    router.post(path, name=name, description=call.__doc__, responses=returns(Entry))(mark)
+
+
+for _call in _MARKS:
+    _add_mark(_call)
+
+
+@router.get("/cycles", responses=returns(Cycle))
+async def cycle(view: View) -> Json:
+    """The cycle that this profile has reached."""
+    return Json(Cycle(await view.cycle()))
+
+
+@router.post("/cycles", responses=returns(CycleReport))
+async def run_cycle(view: View, cycle: Annotated[int | None, Query(ge=0)] = None) -> Json:
+    """Advance by one cycle, or to `cycle`, and move what is due."""
+    return Json(await view.run_cycle(cycle))
+
+
+@router.post("/promotions", responses=returns(PromotionReport))
+async def promote(view: View) -> Json:
+    """Run one pass of every tier rule."""
+    moves = (await view.promote()).moves  # the coordinator may look after every namespace
+    return Json(PromotionReport(tuple(m for m in moves if m.namespace == view.memory.namespace)))
+
+
+@router.post("/prune", responses=returns(PruneReport))
+async def prune(
+    view: View, threshold: Annotated[float, Query(ge=0, le=1)] = 0.1, dry_run: bool = False
+) -> Json:
+    """Archive the entries whose relevance has fallen below `threshold`."""
+    return Json(await view.prune(threshold, dry_run))
+
+
+@router.post("/end-session", responses=returns(Ended))
+async def end_session(view: View, session: str) -> Json:
+    """Remove a session's entries of scope `session`."""
+    return Json(Ended(await view.memory.end_session()))
+
+
+@router.get("/context", responses=returns(Context))
+async def context(
+    view: View, task: str = "", budget: Annotated[int | None, Query(ge=1)] = None
+) -> Json:
+    """The hot set, then the best other entries for `task`, in at most `budget` tokens."""
+    return Json(await view.context(task, budget=budget))
+
+
+@router.get("/bank", responses=returns(Bank))
+async def bank(view: View) -> Json:
+    """The hot set as Markdown."""
+    return Json(Bank(await view.bank()))
