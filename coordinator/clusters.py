@@ -36,7 +36,9 @@ def chart(texts: Sequence[str], vectors: Matrix) -> Chart:
     groups = _groups(places)
     low, extent = places.min(axis=0), np.ptp(places, axis=0)
     scaled = np.where(extent > 1e-6, (places - low) / np.maximum(extent, 1e-6), 0.5)
-    return Chart([(round(x, 4), round(y, 4)) for x, y in scaled.tolist()], groups, _labels(texts, groups))
+    return Chart(
+        [(round(x, 4), round(y, 4)) for x, y in scaled.tolist()], groups, _labels(texts, groups)
+    )
 
 
 def _squared_distances(left: Matrix, right: Matrix) -> Matrix:

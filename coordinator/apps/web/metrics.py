@@ -63,7 +63,9 @@ class Exposition(Collector):
         labels = ["namespace", "source", "target"]
         yield _family(Counter, "moves", "Moves between tiers or heats.", labels, moves)
         waiting = (([name], read.stats.unembedded) for name, read in each)
-        yield _family(Gauge, "unembedded", "Entries that wait for a vector.", ["namespace"], waiting)
+        yield _family(
+            Gauge, "unembedded", "Entries that wait for a vector.", ["namespace"], waiting
+        )
         verdicts = (
             ([name, verdict], float(read.health.verdict is verdict))
             for (name, read), verdict in product(each, Verdict)
@@ -79,7 +81,9 @@ class Exposition(Collector):
             ([*names, result], report.reads.get(result, 0))
             for (names, report), result in product(reports, _RESULTS)
         )
-        yield _family(Counter, "reads", "Gets, by the tier that answered.", [*labels, "result"], reads)
+        yield _family(
+            Counter, "reads", "Gets, by the tier that answered.", [*labels, "result"], reads
+        )
         calls = Histogram("continuum_call_seconds", "Time of calls.", labels=[*labels, "call"])
         for names, report in reports:
             for call, latency in report.latency.items():

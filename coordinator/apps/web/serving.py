@@ -39,7 +39,7 @@ class Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own raises the signal again, which would end the process with the store open."""
+        """uvicorn's own raises the signal again, ending the process with the store open."""
         yield
 
 

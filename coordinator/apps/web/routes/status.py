@@ -143,7 +143,18 @@ async def _mapped(storage: Storage, records: list[Record]) -> Clusters:
     vectors = rows if by_meaning else await asyncio.to_thread(resolve("tfidf").embed, texts)
     drawn = await asyncio.to_thread(chart, texts, np.asarray(vectors, np.float32))
     points = [
-        Point(r.key, r.scope, r.profile, r.session, r.state.tier, r.state.heat, r.content[:_PREVIEW], x, y, group)
+        Point(
+            r.key,
+            r.scope,
+            r.profile,
+            r.session,
+            r.state.tier,
+            r.state.heat,
+            r.content[:_PREVIEW],
+            x,
+            y,
+            group,
+        )
         for r, (x, y), group in zip(records, drawn.places, drawn.groups, strict=True)
     ]
     return Clusters(points, drawn.labels, by_meaning)

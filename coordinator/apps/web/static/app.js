@@ -135,7 +135,7 @@ function drawTools() {
 }
 
 function step(by) {
-  const rows = [...main.querySelectorAll("[data-row]")], place = rows.indexOf(document.activeElement) + by;
+  const rows = [...main.querySelectorAll("[data-row]")].filter((row) => row.offsetParent), place = rows.indexOf(document.activeElement) + by;
   (place < 0 ? main.querySelector("input[type=search]") : rows[place])?.focus();
 }
 

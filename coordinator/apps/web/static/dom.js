@@ -10,6 +10,8 @@ const ICONS = {
   graph: "M4 4h5v5H4zM15 7h5v5h-5zM8 16h5v5H8zM9 7l6 2M7 9l3 7M16 12l-4 4",
   search: "M10.5 4a6.5 6.5 0 1 0 .01 0zM15.5 15.5L20 20",
   add: "M12 5v14M5 12h14",
+  less: "M5 12h14",
+  fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   close: "M6 6l12 12M18 6L6 18",
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   pin: "M9 4h6l-1 6 3 4H7l3-4zM12 14v7",
