@@ -1,0 +1,35 @@
+"""Generated requests, valid and not. `CONTINUUM_TEST_EXAMPLES=200` makes a longer search."""
+
+import asyncio
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.web.support import furnish
+
+EXAMPLES = os.environ.get("CONTINUUM_TEST_EXAMPLES")
+CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance"
+
+
+@pytest.mark.timeout(3600 if EXAMPLES else 600)
+@pytest.mark.parametrize("backend", ["sqlite", "postgres+redis"] if EXAMPLES else ["sqlite"])
+async def test_no_request_gets_a_500_or_an_undescribed_answer(client, coordinator, tmp_path):
+    await furnish(coordinator, "oak")
+    process = await asyncio.create_subprocess_exec(
+        Path(sys.executable).with_name("schemathesis"),
+        *("run", str(client.base_url.join("/openapi.json")), "--checks", CHECKS),
+        *("--phases", "coverage,fuzzing" if EXAMPLES else "fuzzing"),
+        *("--max-examples", EXAMPLES or "8", "--seed", "1", "--generation-database", "none"),
+        *("--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
+        cwd=tmp_path,
+        env=os.environ | {"NO_PROXY": "127.0.0.1"},
+        stdout=asyncio.subprocess.PIPE,
+    )
+    report = (await process.communicate())[0].decode()
+    print(report)
+    assert process.returncode == 0
+    paths = (await client.get("/openapi.json")).json()["paths"]
+    assert int(re.search(r"Tested: (\d+)", report)[1]) == sum(map(len, paths.values()))
