@@ -21,8 +21,14 @@ OPEN = {"/healthz", "/readyz"}
 # Values that find something in a furnished namespace. A new required parameter must be added.
 ARGUMENTS = {
     **dict.fromkeys(["q", "task", "topic"], "sharding"),
-    **{"node": "shard", "source": "route", "target": "shard", "by": "mound", "session": "s"},
-    **{"all_profiles": True, "threshold": 1, "query": "MATCH (n) RETURN n.name"},
+    "node": "shard",
+    "source": "route",
+    "target": "shard",
+    "by": "mound",
+    "session": "s",
+    "all_profiles": True,
+    "threshold": 1,
+    "query": "MATCH (n) RETURN n.name",
 }
 BODIES = {
     "add": {"content": "ours", "key": "added"},
@@ -149,7 +155,11 @@ def test_host_and_origin_rules(host, origin, answered):
 
 @on_sqlite
 async def test_other_sites_are_refused_on_http_and_on_the_socket(client, memory):
-    foreign = {"host": "a.example"}, {"origin": "http://a.example"}, {"sec-fetch-site": "cross-site"}
+    foreign = (
+        {"host": "a.example"},
+        {"origin": "http://a.example"},
+        {"sec-fetch-site": "cross-site"},
+    )
     for headers in foreign:
         response = await client.post("/api/memory", json={"content": "x"}, headers=headers)
         assert response.status_code == 403
@@ -158,7 +168,10 @@ async def test_other_sites_are_refused_on_http_and_on_the_socket(client, memory)
         await events(client, origin="http://a.example")
 
     port = client.base_url.port
-    with socket.create_connection(("127.0.0.1", port)) as link, pytest.raises(InvalidStatus, match="403"):
+    with (
+        socket.create_connection(("127.0.0.1", port)) as link,
+        pytest.raises(InvalidStatus, match="403"),
+    ):
         await connect(f"ws://a.example:{port}/api/events", sock=link, proxy=None)
 
 

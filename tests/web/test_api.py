@@ -154,7 +154,9 @@ async def test_marks_cycles_and_prune(client, memory, clock):
     assert (await client.post("/api/validate/k?confidence=0.8")).json()["confidence"] == 0.8
 
 
-async def test_the_overview_covers_other_processes(client, memory, open_memory, coordinator):
+async def test_the_overview_covers_other_processes(client, memory, open_memory, clock):
+    await client.get("/api/overview")  # flows count from the first sample
+    clock.advance(60)
     other = await open_memory(profile="other", settings={"report_interval": 0.02})
     await other.put("private to its process")
     await memory.put("soon", key="soon", tier="slow", ttl=5)
@@ -167,7 +169,13 @@ async def test_the_overview_covers_other_processes(client, memory, open_memory, 
         return len(overview["processes"]) == 2 and overview
 
     overview = await eventually(reported)
-    assert overview["stats"]["tiers"] == dict(fast=1, medium=1, slow=1, glacial=0, mound=0)
+    assert overview["stats"]["tiers"] == {
+        "fast": 1,
+        "medium": 1,
+        "slow": 1,
+        "glacial": 0,
+        "mound": 0,
+    }
     assert [entry["key"] for entry in overview["expiring"]] == ["soon", "later"]
     assert [flow["moves"] for flow in overview["flows"]] == [{"fast>medium": 1}]
     assert overview["health"]["verdict"] == "healthy"

@@ -127,7 +127,9 @@ def test_the_compose_file_is_valid_and_names_what_exists():
 
 def test_the_image_copies_what_exists_and_does_not_run_as_root():
     text = (DEPLOY / "Dockerfile").read_text()
-    sources = [name for line in re.findall(r"^COPY (?!--)(.+) \S+$", text, re.M) for name in line.split()]
+    sources = [
+        name for line in re.findall(r"^COPY (?!--)(.+) \S+$", text, re.M) for name in line.split()
+    ]
     ignore = (DEPLOY / "Dockerfile.dockerignore").read_text().splitlines()
     assert sources and all((ROOT / name).exists() and f"!{name}" in ignore for name in sources)
     assert int(re.findall(r"^USER (\d+)$", text, re.M)[-1]) > 0

@@ -30,12 +30,19 @@ class Guard:
     """With `tokens`, every path but the few open ones needs one, so a new route starts closed."""
 
     def __init__(
-        self, app: ASGIApp, tokens: Tokens | None, hosts: Collection[str], max_body: int
+        self,
+        app: ASGIApp,
+        tokens: Tokens | None,
+        hosts: Collection[str],
+        max_body: int,
+        *,
+        reads: Collection[str] = _READS,
     ) -> None:
         self._app = app
         self._tokens = tokens
         self._hosts = hosts
         self._max_body = max_body
+        self._reads = reads  # the methods that a token which may only read can use
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -75,7 +82,7 @@ class Guard:
         token = await self._tokens.verify(secret_of(scope))
         if token is None:
             raise Refused(401, "Send a valid token, as `Authorization: Bearer <token>`.")
-        if token.access is not Access.WRITE and scope.get("method", "GET") not in _READS:
+        if token.access is not Access.WRITE and scope.get("method", "GET") not in self._reads:
             raise Refused(403, "This token may only read.")
         return token
 

@@ -3,11 +3,13 @@
 import os
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from continuum import ContinuumError, MissingExtra
+from continuum import ContinuumError, ContinuumMemory, InvalidInput, MissingExtra
+from coordinator.apps.web import origins
+from coordinator.tokens import Tokens
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -41,6 +43,21 @@ class Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """uvicorn's own raises the signal again, ending the process with the store open."""
         yield
+
+
+async def needs_tokens(
+    memory: ContinuumMemory, host: str, allow_host: Iterable[str] | None, asked: bool
+) -> bool:
+    """Whether requests must carry a token. If so, a store that has none is refused."""
+    # A name other than loopback's means a proxy, whose clients are on other machines.
+    names = [host, *origins.allowed(allow_host or ())]
+    needed = asked or not all(map(origins.is_loopback, names))
+    if needed and not await Tokens(memory).list():
+        cause = "--require-tokens" if asked else "Serving other machines"
+        raise InvalidInput(
+            f"{cause} needs tokens, and this store has none: run `continuum token create`."
+        )
+    return needed
 
 
 def listen(host: str, port: int) -> socket.socket:

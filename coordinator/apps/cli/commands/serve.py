@@ -18,8 +18,12 @@ def register(app: typer.Typer) -> None:
 
 async def serve(
     store: Store,
-    host: Annotated[str, typer.Option(help="Any but loopback needs tokens.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs tokens.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = 8000,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name by which clients reach the server."),
@@ -32,21 +36,12 @@ async def serve(
     ] = None,
 ) -> None:
     """Serve the dashboard and the HTTP API."""
-    from continuum import InvalidInput
     from coordinator import MemoryCoordinator
     from coordinator.apps import web
-    from coordinator.apps.web import origins, serving
-    from coordinator.tokens import Tokens
+    from coordinator.apps.web import serving
 
-    # A name other than loopback's means a proxy, whose clients are on other machines.
-    names = [host, *origins.allowed(allow_host or ())]
-    require_tokens = require_tokens or not all(map(origins.is_loopback, names))
     async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
-        if require_tokens and not await Tokens(memory).list():
-            raise InvalidInput(
-                "Serving other machines needs tokens, and this store has none: "
-                "run `continuum token create`."
-            )
+        require_tokens = await serving.needs_tokens(memory, host, allow_host, require_tokens)
         app = web.create_app(
             coordinator,
             require_tokens=require_tokens,
@@ -65,7 +60,9 @@ async def create(
     access: Annotated[
         Literal["read", "write"], typer.Option(help="A token that may write may also read.")
     ] = "read",
-    name: Annotated[str, typer.Option(help="What it is for.", show_default=False)] = "",
+    name: Annotated[
+        str, typer.Option(metavar="TEXT", help="What it is for.", show_default=False)
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Print a new token for the namespace. It is stored as a hash, and shown only now."""
@@ -101,6 +98,7 @@ async def list_tokens(store: Store, as_json: Json = False) -> None:
 async def revoke(
     store: Store,
     token: Annotated[str, typer.Argument(metavar="ID", help="An id, or the token itself.")],
+    as_json: Json = False,
 ) -> None:
     """Revoke a token. Running servers refuse it at once."""
     from continuum import NotFound
@@ -112,4 +110,7 @@ async def revoke(
         token_id = whole.id if whole else token
         if not await tokens.revoke(token_id):
             raise NotFound("There is no such token: `continuum token list` gives the ids.")
-    output.note(f"Revoked the token {token_id}.")
+    if as_json:
+        output.json({"revoked": token_id})
+    else:
+        output.say(f"Revoked the token {token_id}.")

@@ -8,6 +8,7 @@ import { clip, number, words } from "./format.js";
 import { badge, button, chip, heat, iconButton, meter, when } from "./widgets.js";
 
 export const PAGE = 50;
+const MADE_UP_KEY = /^[0-9a-f]{20,24}$/;
 
 function row(entry) {
   const actions = actionsFor(entry).filter((action) => action.key);
@@ -27,7 +28,7 @@ function row(entry) {
       badge(entry.tier), heat(entry.heat), h("span", words(entry.kind)),
       owner && h("span", owner), entry.pinned && h("span.flag", icon("pin"), "pinned"),
       entry.validated && h("span.flag", icon("check"), "validated"), entry.resolved && h("span", "resolved"),
-      entry.tags.slice(0, 3).map(chip), h("code.key", entry.key)),
+      entry.tags.slice(0, 3).map(chip), !MADE_UP_KEY.test(entry.key) && h("code.key", entry.key)),
   );
   return h(
     `li.entry.is-${entry.heat}`,
