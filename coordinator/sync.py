@@ -1,0 +1,142 @@
+"""`MemoryCoordinator` for code without `await`, over a memory from `continuum.sync`."""
+
+from types import TracebackType
+from typing import Self
+
+import coordinator
+from continuum import InvalidInput
+from continuum.portal import Face, blocking, portal
+from continuum.sync import ContinuumMemory
+from coordinator.prompt import TokenCounter, estimate_tokens
+
+__all__ = ["MemoryCoordinator", "Transaction"]
+
+_Coordinator = coordinator.MemoryCoordinator
+
+
+class Transaction(coordinator.Transaction):
+    """Collects writes, and commits them when its `with` block ends without an error."""
+
+    def __enter__(self) -> Self:
+        return portal().run(self.__aenter__())
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        portal().run(self.__aexit__(kind, error, traceback))
+
+
+class MemoryCoordinator(Face[_Coordinator]):
+    """Runs a memory. Inside `with`, it promotes and sweeps, and does so once more on exit."""
+
+    def __init__(
+        self,
+        memory: ContinuumMemory,
+        *,
+        background: bool = True,
+        all_namespaces: bool = False,
+        count_tokens: TokenCounter = estimate_tokens,
+    ) -> None:
+        if not isinstance(memory, ContinuumMemory):
+            raise InvalidInput("memory must be from continuum.sync.ContinuumMemory.open.")
+
+        async def make() -> _Coordinator:
+            made = _Coordinator(
+                await memory._target(),
+                background=background,
+                all_namespaces=all_namespaces,
+                count_tokens=count_tokens,
+            )
+            return await _start(made) if self._entered else made
+
+        super().__init__(make)
+        self._memory = memory
+        self._entered = False
+        self._get()
+
+    @property
+    def memory(self) -> ContinuumMemory:
+        return self._memory
+
+    def __enter__(self) -> Self:
+        self._call(_start)
+        self._entered = True
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._entered = False
+        if (made := self._made.get(here := portal())) is not None:
+            here.opened.pop(made, None)
+            here.run(made.__aexit__(kind, error, traceback))
+
+    def close(self) -> None:
+        """Stop the background work after one last pass. On a view this does nothing."""
+        self.__exit__(None, None, None)
+
+    def view(
+        self,
+        *,
+        namespace: str | None = None,
+        profile: str | None = None,
+        session: str | None = None,
+        round: int | None = None,
+    ) -> Self:
+        """A coordinator for `memory.view(...)` that shares this one's background work."""
+
+        def step(made: _Coordinator) -> _Coordinator:
+            return made.view(namespace=namespace, profile=profile, session=session, round=round)
+
+        view = object.__new__(type(self))
+        Face.__init__(view, self._derive(step))
+        view._memory = ContinuumMemory(view._derive(lambda made: made.memory))
+        view._get()
+        return view
+
+    def transaction(self) -> Transaction:
+        """Use with `with`. Its writes land together, or not at all."""
+        return Transaction(self._get().memory)
+
+    promote = blocking(_Coordinator.promote)
+    sweep = blocking(_Coordinator.sweep)
+    cycle = blocking(_Coordinator.cycle)
+    run_cycle = blocking(_Coordinator.run_cycle)
+    prune = blocking(_Coordinator.prune)
+    pin = blocking(_Coordinator.pin)
+    unpin = blocking(_Coordinator.unpin)
+    resolve = blocking(_Coordinator.resolve)
+    make_hot = blocking(_Coordinator.make_hot)
+    restore = blocking(_Coordinator.restore)
+    context = blocking(_Coordinator.context)
+    bank = blocking(_Coordinator.bank)
+    commit_debate = blocking(_Coordinator.commit_debate)
+    debate = blocking(_Coordinator.debate)
+    debates = blocking(_Coordinator.debates)
+    similar_debates = blocking(_Coordinator.similar_debates)
+    critiques = blocking(_Coordinator.critiques)
+    seed = blocking(_Coordinator.seed)
+    validate = blocking(_Coordinator.validate)
+    mound = blocking(_Coordinator.mound)
+    supersede = blocking(_Coordinator.supersede)
+    retract = blocking(_Coordinator.retract)
+    publish = blocking(_Coordinator.publish)
+    why = blocking(_Coordinator.why)
+    provenance = blocking(_Coordinator.provenance)
+    workers = blocking(_Coordinator.workers)
+    extract = blocking(_Coordinator.extract)
+    import_path = blocking(_Coordinator.import_path)
+    export = blocking(_Coordinator.export)
+    sync_bank = blocking(_Coordinator.sync_bank)
+    compress = blocking(_Coordinator.compress)
+
+
+async def _start(made: _Coordinator) -> _Coordinator:
+    portal().opened[made] = None
+    return await made.__aenter__()
