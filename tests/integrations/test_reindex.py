@@ -19,8 +19,7 @@ class Newer(WordEmbedder):
         return super().embed(texts)
 
 
-@pytest.fixture
-async def memory(open_memory):
+async def filled(open_memory):
     opened = await open_memory(embedder=WordEmbedder(synonyms={"hound": "dog"}))
     await opened.put_many(
         {"content": text, "key": text, "tier": "slow"}
@@ -29,7 +28,9 @@ async def memory(open_memory):
     return opened
 
 
-async def test_a_failed_reindex_leaves_the_old_model_and_resumes(memory, open_memory):
+async def test_a_failed_reindex_leaves_the_old_model_and_resumes(open_memory):
+    memory = await filled(open_memory)
+
     async def fail(embedder):
         if embedder.count >= 128:
             raise ConnectionError
@@ -45,7 +46,8 @@ async def test_a_failed_reindex_leaves_the_old_model_and_resumes(memory, open_me
     assert await found(other, "feline") == ["cat"]
 
 
-async def test_searches_and_writes_go_on_during_a_reindex(memory, store):
+async def test_searches_and_writes_go_on_during_a_reindex(open_memory, store):
+    memory = await filled(open_memory)
     paused, resume = asyncio.Event(), asyncio.Event()
 
     async def pause(embedder):

@@ -1,0 +1,139 @@
+"""What the adapters share: JSON values kept as durable entries of a reserved kind."""
+
+import asyncio
+import json
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from continuum import ContinuumMemory, checks, sync, writes
+from continuum.batch import Put
+from continuum.entry import Kind, Scope
+from continuum.errors import ContinuumError, InvalidInput
+from continuum.memory import inside
+from continuum.portal import portal
+from continuum.record import Record
+from continuum.writes import Removal, Write
+
+R = TypeVar("R")
+Memory = ContinuumMemory | sync.ContinuumMemory
+
+_FORMAT = 1
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPED = re.compile("[%/\0\ud800-\udfff]")
+
+
+def escape(part: str) -> str:
+    """Any text as one part of a key. `urllib.parse.unquote` undoes it."""
+    return _ESCAPED.sub(lambda m: "%" + m[0].encode(errors="surrogatepass").hex("%"), part)
+
+
+def encode(field: str, value: object) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInput(f"{field} is not JSON: {error}.") from None
+    return _SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def searchable(text: str, limit: int) -> str:
+    """The start of a text, without what an entry cannot hold. `limit` is in bytes."""
+    return _NOT_TEXT.sub(" ", text[:limit]).encode()[:limit].decode(errors="ignore").strip()
+
+
+class Items:
+    """One profile's items of one kind."""
+
+    def __init__(self, memory: ContinuumMemory, kind: Kind) -> None:
+        self.storage, self.viewpoint = inside(memory)
+        (self.owner,) = self.viewpoint.owners_of(Scope.PERSISTENT)
+        self._kind = kind
+
+    async def keys(self, prefix: str) -> list[str]:
+        """The keys under a prefix that ends in a slash, oldest first."""
+        self.storage.runtime.check()
+        await self.storage.runtime.tiers.usage.try_flush()  # reads may have moved deadlines
+        span = prefix, prefix[:-1] + "0"  # the character after a slash
+        return await self.storage.runtime.shared.sql.column(
+            "item_keys", self.owner.namespace, self.owner.id, *span, self.storage.now(), bulk=True
+        )
+
+    async def load(self, keys: Sequence[str]) -> list[Record | None]:
+        self.storage.runtime.check()
+        stacks = await self.storage.stacks(self.owner.namespace, [(self.owner, k) for k in keys])
+        return [self.checked(stack[-1]) if stack else None for stack in stacks]
+
+    def checked(self, record: Record) -> Record | None:
+        if record.kind is not self._kind:
+            return None
+        if (record.metadata or {}).get("format", _FORMAT) != _FORMAT:
+            raise ContinuumError(f"This {self._kind} is from a newer Continuum: upgrade this one.")
+        return record
+
+    def put(self, key: str, content: str, searched: str, **arguments: Any) -> Put:
+        """An item is found by the text `searched`, or not at all if that is blank."""
+        searched = searchable(searched, checks.CONTENT_BYTES)
+        arguments = {"ttl": None, "metadata": {"format": _FORMAT}, **arguments}
+        settings, now = self.storage.settings, self.storage.now()
+        write = writes.put(
+            self.viewpoint, settings, now, content, key, "slow", index=bool(searched), **arguments
+        )
+        record = replace(write.record, kind=self._kind, search_text=searched or None)
+        return replace(write, record=record)
+
+    @staticmethod
+    def removal(key: str, version: int | None = None) -> Removal:
+        return Removal(key, Scope.PERSISTENT, version)
+
+    async def write(self, changes: Sequence[Write]) -> None:
+        await self.storage.write(self.viewpoint, changes)
+
+
+class Bridge:
+    """Runs work on the event loop that a memory lives on, from any thread or loop."""
+
+    def __init__(self, memory: Memory) -> None:
+        if not isinstance(memory, Memory):
+            raise InvalidInput("memory must be an open ContinuumMemory, async or continuum.sync's.")
+        self._memory = memory
+        self._loop = _running() if isinstance(memory, ContinuumMemory) else None
+        if isinstance(memory, ContinuumMemory) and self._loop is None:
+            raise InvalidInput("Outside an event loop, open the memory with continuum.sync.")
+
+    def _work(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> Coroutine[Any, Any, R]:
+        memory = self._memory
+
+        async def run() -> R:
+            return await (
+                work(memory) if isinstance(memory, ContinuumMemory) else memory._apply(work)
+            )
+
+        return run()
+
+    def _home(self) -> asyncio.AbstractEventLoop:
+        if self._loop is not None and not self._loop.is_running():
+            raise ContinuumError("This memory's event loop has ended: open it with continuum.sync.")
+        return self._loop or portal().loop
+
+    async def call(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> R:
+        if (home := self._home()) is _running():
+            return await self._work(work)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._work(work), home))
+
+    def block(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> R:
+        if (home := self._home()) is _running():
+            raise ContinuumError(
+                "A blocking call here would stop the memory's own event loop: await the async "
+                "method, or open the memory with continuum.sync."
+            )
+        return asyncio.run_coroutine_threadsafe(self._work(work), home).result()
+
+
+def _running() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None

@@ -1,0 +1,207 @@
+"""A LangGraph store over a Continuum memory."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import takewhile
+from typing import Any
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from continuum import ContinuumMemory, checks
+from continuum.ageing import IN_USE
+from continuum.entry import Kind
+from continuum.errors import InvalidInput, MissingExtra
+from continuum.filters import Filters
+from continuum.integrations import matching
+from continuum.integrations.items import Bridge, Items, Memory, encode, escape, searchable
+from continuum.record import Record
+from continuum.storage import Query
+from continuum.writes import Write
+
+try:
+    from langgraph.store import base
+except ImportError:
+    raise MissingExtra("ContinuumStore", "langgraph") from None
+
+__all__ = ["ContinuumStore"]
+
+_ROOT = "langgraph/"
+_PAGE = 256
+
+
+class ContinuumStore(base.BaseStore):
+    """Keeps LangGraph's items as durable entries of the memory's profile.
+
+    `fields` are the paths in a value that a search reads; by default it reads all of the value.
+    `ttl` is LangGraph's `TTLConfig`, in minutes.
+    """
+
+    supports_ttl = True
+
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        fields: Sequence[str] | None = None,
+        ttl: base.TTLConfig | None = None,
+    ) -> None:
+        self._bridge = Bridge(memory)
+        self._fields = checks.several("fields", fields or "$")
+        self.ttl_config = ttl
+
+    def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        listed = list(ops)
+        return self._bridge.block(lambda memory: self._batch(memory, listed))
+
+    async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        listed = list(ops)
+        return await self._bridge.call(lambda memory: self._batch(memory, listed))
+
+    async def _batch(self, memory: ContinuumMemory, ops: list[base.Op]) -> list[base.Result]:
+        """As in LangGraph's own stores, the reads of a batch come before its writes."""
+        items = Items(memory, Kind.STORE_ITEM)
+        results = [await _read(items, op) for op in ops]
+        puts = {_key(op.namespace, op.key): op for op in ops if isinstance(op, base.PutOp)}
+        if puts:
+            olds = await items.load(list(puts))
+            changes = zip(puts.items(), olds, strict=True)
+            await items.write([self._write(items, key, op, old) for (key, op), old in changes])
+        return results
+
+    def _write(self, items: Items, key: str, op: base.PutOp, old: Record | None) -> Write:
+        if op.value is None:
+            return items.removal(key)
+        if not isinstance(op.value, Mapping):
+            raise InvalidInput(f"value must be a mapping, not {type(op.value).__name__}.")
+        if len(key) > checks.KEY_CHARACTERS:
+            room = checks.KEY_CHARACTERS - len(_ROOT)
+            raise InvalidInput(f"namespace and key together are over {room} characters.")
+        content = encode("value", dict(op.value))
+        paths = () if op.index is False else self._fields if op.index is None else op.index
+        searched = "\n".join(_texts(json.loads(content), paths))
+        life = {} if op.ttl is None else {"ttl": checks.ttl(op.ttl) * 60, "sliding": True}
+        write = items.put(key, content, searched, **life)
+        return replace(write, record=replace(write.record, position=old.position if old else 0))
+
+
+def _prefix(namespace: Iterable[str]) -> str:
+    return _ROOT + "".join(f"{escape(label)}/" for label in namespace)
+
+
+def _key(namespace: Iterable[str], key: str) -> str:
+    """No label is empty, so two slashes can only stand before the key."""
+    return f"{_prefix(namespace)}/{escape(key)}"
+
+
+def _place(key: str) -> tuple[tuple[str, ...], str]:
+    _, *labels, _, name = (unquote(part, errors="surrogatepass") for part in key.split("/"))
+    return tuple(labels), name
+
+
+def _texts(value: dict[str, Any], paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        yield from _lines(value, "") if path == "$" else base.get_text_at_path(value, path)
+
+
+def _lines(value: Any, name: str) -> Iterator[str]:
+    """A value as `name: text` lines, which read better to a model than JSON does."""
+    if isinstance(value, dict):
+        for inner, each in value.items():
+            yield from _lines(each, inner)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _lines(each, name)
+    elif value is not None:
+        yield f"{name}: {value}"
+
+
+def _facts(record: Record) -> dict[str, Any]:
+    namespace, key = _place(record.key)
+    return {
+        "namespace": namespace,
+        "key": key,
+        "value": json.loads(record.content),
+        "created_at": datetime.fromtimestamp(record.created_at, UTC),
+        "updated_at": datetime.fromtimestamp(record.updated_at, UTC),
+    }
+
+
+async def _read(items: Items, op: base.Op) -> base.Result:
+    _check_labels(op)
+    if isinstance(op, base.GetOp):
+        (record,) = await items.load([_key(op.namespace, op.key)])
+        if record is not None and op.refresh_ttl:
+            await items.storage.count_reads(items.viewpoint, [record])
+        return None if record is None else base.Item(**_facts(record))
+    if isinstance(op, base.SearchOp):
+        found = await _search(items, op)
+        if op.refresh_ttl:
+            await items.storage.count_reads(items.viewpoint, [record for record, _ in found])
+        return [base.SearchItem(**_facts(record), score=score) for record, score in found]
+    if isinstance(op, base.ListNamespacesOp):
+        return await _namespaces(items, op)
+    if not isinstance(op, base.PutOp):
+        raise InvalidInput(f"A {type(op).__name__} is not an operation of a store.")
+    return None
+
+
+def _check_labels(op: base.Op) -> None:
+    """`batch` can be called directly, without the checks of `put` and `get`."""
+    labels = getattr(op, "namespace", getattr(op, "namespace_prefix", ()))
+    if not all(isinstance(label, str) and label for label in labels):
+        raise base.InvalidNamespaceError("Each label of a namespace must be text, and not empty.")
+
+
+def _span(op: base.SearchOp | base.ListNamespacesOp) -> slice:
+    start = checks.whole("offset", op.offset)
+    return slice(start, start + checks.whole("limit", op.limit))
+
+
+class _Tested(Filters, frozen=True):
+    """Lets the ranker apply LangGraph's filter before it cuts."""
+
+    test: Callable[[Record], bool] = bool
+
+    def matches(self, record: Record) -> bool:
+        return super().matches(record) and self.test(record)
+
+
+async def _search(items: Items, op: base.SearchOp) -> list[tuple[Record, float | None]]:
+    """The hits, best first, and then the other items, since LangGraph expects a full page."""
+    span, prefix = _span(op), _prefix(op.namespace_prefix)
+    value_passes = matching.fields_test(op.filter) if op.filter else None
+
+    def passes(record: Record) -> bool:
+        known = items.checked(record) is not None
+        return known and (value_passes is None or value_passes(json.loads(record.content)))
+
+    found: list[tuple[Record, float | None]] = []
+    if op.query:
+        filters = _Tested(prefix, frozenset({Kind.STORE_ITEM}), heat=IN_USE, test=passes)
+        query = Query(searchable(op.query, checks.QUERY_BYTES), filters, span.stop)
+        hits = await items.storage.search(items.owner.namespace, [items.owner], query)
+        found = [(hit.record, hit.score) for hit in hits]
+    if len(found) < span.stop:
+        taken = {record.key for record, _ in found}
+        keys = [key for key in await items.keys(prefix) if key not in taken]
+        keys.sort(key=lambda key: _place(key)[0])
+        start = 0
+        while start < len(keys) and (room := span.stop - len(found)) > 0:
+            page = keys[start : (start := start + (_PAGE if value_passes else room))]
+            found += [(r, None) for r in await items.load(page) if r is not None and passes(r)]
+    return found[span]
+
+
+async def _namespaces(items: Items, op: base.ListNamespacesOp) -> list[tuple[str, ...]]:
+    conditions = op.match_conditions or ()
+    start = next((path for end, path in conditions if end == "prefix"), ())
+    keys = await items.keys(_prefix(takewhile(lambda label: label != "*", start)))
+    held = {_place(path + "/")[0] for path in {key.rpartition("/")[0] for key in keys}}
+    matched = {
+        namespace[: op.max_depth]
+        for namespace in held
+        if all(matching.namespace_matches(namespace, *each) for each in conditions)
+    }
+    return sorted(matched)[_span(op)]
