@@ -16,8 +16,11 @@ _commit, _beside, _keys = SharedStores.commit, Slot.beside, redis._keys
 
 
 class Flaw(NamedTuple):
+    """`faults` are those that bring it out, if it needs any."""
+
     promise: str
     install: Callable[[], None]
+    faults: tuple[str, ...] = ()
 
 
 def _early_acknowledgement():
@@ -76,8 +79,8 @@ def _no_fallback():
 FLAWS = {
     "early-acknowledgement": Flaw("1", _early_acknowledgement),
     "split-transactions": Flaw("2", _split_transactions),
-    "no-tombstones": Flaw("3", _no_tombstones),
+    "no-tombstones": Flaw("3", _no_tombstones, ("cut off from Redis", "Redis frozen")),
     "restamped-promotions": Flaw("4", _restamped_promotions),
     "shared-keys": Flaw("5", _shared_keys),
-    "no-fallback": Flaw("6", _no_fallback),
+    "no-fallback": Flaw("6", _no_fallback, ("Redis out of memory",)),
 }

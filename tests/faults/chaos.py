@@ -57,7 +57,6 @@ class Report:
                 f"{self.faults.total():,} faults, {self.operations:,} completed operations, "
                 f"{self.reads:,} answers checked; writes: {dict(self.outcomes)}",
                 *(f"{broken[name]:>7,}  violations: {says}" for name, says in PROMISES.items()),
-                *(f"[{promise}] {what}" for promise, what in self.violations[:10]),
             ]
         )
 
@@ -204,10 +203,13 @@ class Round:
             log.close()
 
 
-async def one_round(name, faults, operations, seed, flaw=None):
+async def one_round(name, faults, operations, seed, flaw=None, only=None):
+    """`only` names the kinds of fault to use, in place of all."""
     async with arenas.built(name, Random(f"{name} {seed}")) as arena:
         with tempfile.TemporaryDirectory() as folder:
-            return await Round(arena, folder, seed, flaw).run(faults, operations)
+            played = Round(arena, folder, seed, flaw)
+            arena.faults = [kind for kind in arena.faults if only is None or kind.name in only]
+            return await played.run(faults, operations)
 
 
 async def run(names, faults, operations, seed, flaw):
@@ -222,6 +224,8 @@ async def run(names, faults, operations, seed, flaw):
                 f"{len(report.violations)} violations, {time.monotonic() - started:.0f} s",
                 flush=True,
             )
+            for promise, what in report.violations[:5]:
+                print(f"[{promise}] {what}", flush=True)
             total.add(report)
             left, seed = left - now, seed + 1
     return total

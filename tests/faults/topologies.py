@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 import redis
 
 from tests.services import Postgres, Redis, Server, free_port, programs
+from tests.stores import sql
 
 PASSWORD = "p@ss/w:rd"
 QUOTED_PASSWORD = "p%40ss%2Fw%3Ard"
@@ -236,3 +237,8 @@ class Replicated(Group):
             raise RuntimeError(promoted.stderr)
         self.primary, self.replica = self.replica, self.primary
         self._copy()
+
+    async def caught_up(self):
+        ((written,),) = await sql(self.primary.url, "SELECT pg_current_wal_flush_lsn()")
+        ((replayed,),) = await sql(self.replica.url, "SELECT pg_last_wal_replay_lsn()")
+        return replayed >= written

@@ -114,6 +114,8 @@ class PostgresDriver:
         self._settings = settings
         self._breaker = Breaker("Postgres", settings.retry_interval, counters, self._probe)
         self._pool: Any = None
+        # The pool lets newcomers overtake, and a wait for it is no fault of the server's.
+        self._turns = asyncio.Semaphore(settings.pool_size)
         self._vector_schema = ""
         self._begin: dict[bool, str] = {}
 
@@ -216,6 +218,11 @@ class PostgresDriver:
 
     async def _run(self, work: Callable[[Connection], Awaitable[T]], bulk: bool) -> T:
         self._breaker.admit()
+        async with self._turns:
+            return await self._retrying(work, bulk)
+
+    async def _retrying(self, work: Callable[[Connection], Awaitable[T]], bulk: bool) -> T:
+        self._breaker.admit()  # an outage may have begun during the wait
         started = time.monotonic()
         # After a restart, every pooled connection may be dead.
         tries = self._settings.pool_size + 1
