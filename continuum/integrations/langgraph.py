@@ -100,6 +100,13 @@ def _place(key: str) -> tuple[tuple[str, ...], str]:
     return tuple(labels), name
 
 
+def _by_namespace(keys: Iterable[str]) -> dict[tuple[str, ...], list[str]]:
+    paths: dict[str, list[str]] = {}
+    for key in keys:
+        paths.setdefault(key.rpartition("/")[0], []).append(key)
+    return {_place(held[0])[0]: held for held in paths.values()}
+
+
 def _texts(value: dict[str, Any], paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         yield from _lines(value, "") if path == "$" else base.get_text_at_path(value, path)
@@ -185,8 +192,8 @@ async def _search(items: Items, op: base.SearchOp) -> list[tuple[Record, float |
         found = [(hit.record, hit.score) for hit in hits]
     if len(found) < span.stop:
         taken = {record.key for record, _ in found}
-        keys = [key for key in await items.keys(prefix) if key not in taken]
-        keys.sort(key=lambda key: _place(key)[0])
+        held = _by_namespace(await items.keys(prefix))
+        keys = [key for namespace in sorted(held) for key in held[namespace] if key not in taken]
         start = 0
         while start < len(keys) and (room := span.stop - len(found)) > 0:
             page = keys[start : (start := start + (_PAGE if value_passes else room))]
@@ -198,10 +205,9 @@ async def _namespaces(items: Items, op: base.ListNamespacesOp) -> list[tuple[str
     conditions = op.match_conditions or ()
     start = next((path for end, path in conditions if end == "prefix"), ())
     keys = await items.keys(_prefix(takewhile(lambda label: label != "*", start)))
-    held = {_place(path + "/")[0] for path in {key.rpartition("/")[0] for key in keys}}
     matched = {
         namespace[: op.max_depth]
-        for namespace in held
+        for namespace in _by_namespace(keys)
         if all(matching.namespace_matches(namespace, *each) for each in conditions)
     }
     return sorted(matched)[_span(op)]

@@ -72,6 +72,27 @@ async def test_searches_and_writes_go_on_during_a_reindex(open_memory, store):
     ]
 
 
+async def test_a_search_that_straddles_the_change_mixes_no_vectors(open_memory):
+    entered, release = asyncio.Event(), asyncio.Event()
+
+    class Slow(WordEmbedder):
+        async def embed(self, texts):
+            if "kitten" in texts:
+                entered.set()
+                await release.wait()
+            return super().embed(texts)
+
+    memory = await open_memory(embedder=Slow())
+    await memory.put("kitten", key="fast")
+    await memory.put("cat", key="shared", scope="shared")
+    searching = asyncio.create_task(found(memory, "cat"))
+    await entered.wait()
+    await memory.reindex(Newer())
+    release.set()
+    assert await searching == ["shared"]
+    assert sorted(await found(memory, "feline")) == ["fast", "shared"]
+
+
 async def test_another_process_follows_the_change(open_memory):
     first = await open_memory(embedder="tfidf")
     await first.remember("a puppy", key="dog")

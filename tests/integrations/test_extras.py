@@ -1,0 +1,25 @@
+"""Without its library, each adapter names the extra to install."""
+
+import importlib
+import sys
+
+import pytest
+
+from continuum import MissingExtra
+
+
+@pytest.mark.parametrize(
+    ("module", "library", "extra"),
+    [
+        ("continuum.integrations.langgraph", "langgraph.store", "langgraph"),
+        ("continuum.integrations.openai_agents", "agents", "openai-agents"),
+        ("continuum.search.openai", "httpx", "openai"),
+        ("continuum.search.qdrant", "qdrant_client", "qdrant"),
+        ("coordinator.apps.mcp", "mcp", "mcp"),
+    ],
+)
+def test_the_missing_extra_is_named(monkeypatch, module, library, extra):
+    monkeypatch.delitem(sys.modules, module, raising=False)
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(MissingExtra, match=rf"\.\[{extra}\]"):
+        importlib.import_module(module)

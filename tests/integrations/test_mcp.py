@@ -1,0 +1,196 @@
+"""`continuum mcp`, driven by the official SDK's client."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from coordinator.apps.mcp.server import BANK, build
+from coordinator.tokens import Tokens
+from tests.stores import ROOT
+
+COMMAND = ["-m", "coordinator.apps.cli", "mcp", "--embedder", "none"]
+WRITING = {"remember", "update", "forget"}
+embedded = pytest.mark.parametrize("backend", ["sqlite"])
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    return result.content[0].text
+
+
+async def recalled(client, query, **options):
+    return [
+        hit["content"] for hit in (await call(client, "search", query=query, **options))["hits"]
+    ]
+
+
+async def tools(client):
+    return {tool.name: tool for tool in (await client.list_tools()).tools}
+
+
+@embedded
+async def test_a_subprocess_stores_restarts_and_recalls(store):
+    server = StdioServerParameters(
+        command=sys.executable, args=COMMAND, env=store.environment, cwd=ROOT
+    )
+    async with Client(server) as client:
+        await call(client, "remember", content="We chose Postgres", kind="decision")
+    async with Client(server, mode="legacy") as client:
+        assert await recalled(client, "postgres") == ["We chose Postgres"]
+        assert "We chose Postgres" in (await client.read_resource(BANK)).contents[0].text
+
+
+@embedded
+async def test_only_the_protocol_reaches_stdout_and_the_end_of_input_ends_it(store, tmp_path):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "search", "arguments": {"query": "a"}},
+        },
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    environment = store.environment | {"CONTINUUM_MINILM_PATH": str(tmp_path)}  # makes it warn
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, *COMMAND[:3], env=environment, cwd=ROOT, **pipes
+    )
+    for message in messages:
+        process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        if "id" in message:
+            reply = json.loads(await process.stdout.readline())
+            assert (reply["id"], "result" in reply) == (message["id"], True)
+    rest, errors = await process.communicate(b"\n")
+    assert (rest, process.returncode) == (b"", 0)
+    assert b"keyword only" in errors
+
+
+async def test_the_tools_store_correct_brief_and_forget(coordinator, memory):
+    async with Client(build(coordinator, writable=True)) as client:
+        stored = await call(client, "remember", content="CI is red", kind="blocker", tags=["ci"])
+        key = stored["key"]
+        await call(client, "remember", content='["CI"]', key="null", shared=True)
+        assert (await memory.view(profile="other").get("null")).content == '["CI"]'
+        assert await recalled(client, "CI", kinds=["blocker"], tags=["ci"]) == ["CI is red"]
+        assert "CI is red" in (await call(client, "context", task="ship"))["result"]
+        assert (await call(client, "update", key="null", content="null"))["content"] == "null"
+        changed = await call(client, "update", key=key, content="CI is slow", resolve=True)
+        assert (changed["tags"], changed["resolved"]) == (["ci"], True)
+        assert await recalled(client, "slow") == ["CI is slow"]
+        await call(client, "forget", key=key)
+        assert await memory.history(key) == []
+        assert "no entry with the key" in await refusal(client, "forget", key=key)
+        assert "content is empty" in await refusal(client, "remember", content=" ")
+        assert "decision" in await refusal(client, "remember", content="x", kind="store_item")
+
+
+@embedded
+async def test_the_graph_tools_answer_each_question(coordinator, memory):
+    graph = memory.graph
+    file = await graph.add_node("File", "a.py")
+    main, helper = [await graph.add_node("Function", f"a.py::{n}", name=n) for n in ("main", "fmt")]
+    await graph.add_edge(file, "CONTAINS", main)
+    await graph.add_edge(main, "CALLS", helper)
+    await graph.add_edge(await graph.add_node("Commit", "abc123"), "MODIFIES", file)
+    await graph.record_plan("speed up fmt", "Cache the template")
+    await graph.link((await memory.remember("fmt is slow")).key, helper)
+    async with Client(build(coordinator, writable=False)) as client:
+        answers = {
+            ("symbols", "a.py"): main.key,
+            ("callers", "fmt"): main.key,
+            ("callees", "main"): helper.key,
+            ("history", "a.py"): "abc123",
+            ("neighbours", "fmt"): "CALLS",
+            ("entries", "fmt"): "fmt is slow",
+            ("paths", "a.py"): main.key,
+        }
+        for (question, node), part in answers.items():
+            answer = await call(client, "graph_query", question=question, node=node, target="fmt")
+            assert part in json.dumps(answer), question
+        found = await call(client, "graph_find", query="main", labels=["Function"])
+        assert found["result"][0]["node"]["id"] == main.id
+        assert (await call(client, "graph_plans"))["result"][0]["text"] == "Cache the template"
+        assert "absent" in await refusal(client, "graph_query", question="callers", node="absent")
+        listed = await tools(client)
+        assert not WRITING & listed.keys()
+        assert all(t.description and t.annotations.read_only_hint for t in listed.values())
+
+
+@asynccontextmanager
+async def served(store, *options):
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, *COMMAND, "--http", "--port", "0", *options),
+        env=store.environment,
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+    )
+    try:
+        yield (await process.stdout.readline()).decode().split()[-1]
+    finally:
+        process.terminate()
+        code = await process.wait()
+    assert code == 0
+
+
+def http(secret=None):
+    headers = {"Authorization": f"Bearer {secret}"} if secret else {}
+    return httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60)
+
+
+@asynccontextmanager
+async def connected(url, secret=None, **options):
+    async with (
+        http(secret) as web,
+        Client(streamable_http_client(url, http_client=web), **options) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("backend", ["postgres+redis"])
+async def test_over_http_a_token_decides_the_namespace_and_the_tools(store, memory):
+    tokens = Tokens(memory)
+    (token, writer), (_, reader), (_, stranger) = [
+        await tokens.create(*grant) for grant in (("a", "write"), ("a", "read"), ("b", "write"))
+    ]
+    async with served(store, "--require-tokens") as url:
+        async with connected(url, writer) as client:
+            await call(client, "remember", content="a walrus", key="k")
+        async with connected(url, reader, mode="legacy") as client:
+            assert await recalled(client, "walrus") == ["a walrus"]
+            assert not WRITING & (await tools(client)).keys()
+            assert "forget" in await refusal(client, "forget", key="k")
+        async with connected(url, stranger) as client:
+            assert await recalled(client, "walrus") == []
+            assert "walrus" not in (await client.read_resource(BANK)).contents[0].text
+        await tokens.revoke(token.id)
+        for secret in (None, writer):
+            async with http(secret) as web:
+                assert (await web.post(url, json={})).status_code == 401
+                assert (await web.post(url.removesuffix("mcp"), json={})).status_code == 404
+
+
+@embedded
+async def test_without_tokens_it_serves_this_machine_but_no_other_site_s_page(store):
+    async with served(store) as url:
+        async with connected(url) as client:
+            assert (await tools(client)).keys() >= WRITING
+        async with http() as web:
+            for headers in ({"Origin": "http://other.test"}, {"Host": "other.test"}):
+                assert (await web.post(url, json={}, headers=headers)).status_code == 403
