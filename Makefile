@@ -29,6 +29,14 @@ services: install
 services-stop: install
 	@$(BIN)/python -m tests.services stop
 
+.venv-peers/installed: .venv/installed tests/benchmarks/peers.txt
+	$(PYTHON) -m venv --without-pip .venv-peers
+	$(BIN)/uv pip install --quiet --python .venv-peers/bin/python -e . -r tests/benchmarks/peers.txt
+	touch $@
+
+bench: .venv-peers/installed
+	.venv-peers/bin/python -m tests.benchmarks.speed $(ARGS)
+
 bench-recall bench-tuning: bench-%: install
 	$(BIN)/python -m tests.benchmarks.$* "$(DATA)" $(ARGS)
 
