@@ -51,7 +51,10 @@ async def _connect(location: Location, settings: Settings, counters: Counter[str
 
 
 class Runtime:
-    def __init__(self, tiers: Tiers, embedding: Embedding, connections: AsyncExitStack) -> None:
+    def __init__(
+        self, tiers: Tiers, embedding: Embedding, connections: AsyncExitStack, location: Location
+    ) -> None:
+        self._location = location
         self.tiers = tiers
         self.shared = tiers.shared
         self.settings = tiers.settings
@@ -110,7 +113,7 @@ class Runtime:
             connections.callback(embedding.close)
             await embedding.open(embedder)
             tiers = Tiers(shared, settings, counters, own_session)
-            return cls(tiers, embedding, connections.pop_all())
+            return cls(tiers, embedding, connections.pop_all(), location)
 
     @property
     def index(self) -> "SearchIndex":
@@ -159,6 +162,12 @@ class Runtime:
                 # The write itself has landed, and the next one evicts again.
                 self.counters["eviction_failures"] += 1
                 log.warning("the full medium tier could not be trimmed", error)
+
+    async def build_indexes(self) -> int:
+        from continuum.search import large_indexes
+
+        url, driver = self._location.postgres, self.shared.sql.driver
+        return 0 if url is None else await large_indexes.build(driver, url, self.settings)
 
     async def erase(self, erasure: Erasure) -> int:
         private = erasure.field == "scope" and erasure.name == self.tiers.private_session

@@ -43,6 +43,7 @@ class Settings:
     fast_bytes: int = 64 * _MIB
     medium_bytes: int = 64 * _MIB
     index_bytes: int = 384 * _MIB
+    quick_load: int = 20_000
     vector_index: str = "exact"
 
     fast_reads: int = 2

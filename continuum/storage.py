@@ -164,6 +164,10 @@ class Storage:
         """Make one batch of the vectors that the namespace lacks, and return how many."""
         return await self.runtime.embedding.embed_waiting(namespace)
 
+    async def build_indexes(self) -> int:
+        """On Postgres, index the owners that are too large to load. It can take many minutes."""
+        return await self.runtime.build_indexes()
+
     async def cycles(self, namespace: str) -> dict[str, int]:
         """Each profile's cycle. The empty name has the highest."""
         return await self.runtime.shared.load_cycles(namespace)

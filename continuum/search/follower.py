@@ -8,15 +8,21 @@ from operator import itemgetter
 from continuum.ageing import IN_USE
 from continuum.entry import Heat, Tier
 from continuum.errors import TierUnavailable
-from continuum.record import Owner, Record
+from continuum.record import Owner, Record, Todo
+from continuum.search.model import Model
 from continuum.search.segment import Segment
 from continuum.stores.fast import FastStore
 from continuum.stores.feeds import Feeds
 from continuum.stores.shared import SharedStores
+from continuum.stores.sql.store import flagged
 
 _PAGE = 1000
 _INLINE = 64
-_DRAFT_IDS_KEPT = 200_000
+_UNEMBEDDED = 2048
+
+
+def heats(whole: bool) -> list[str]:
+    return [heat.value for heat in (Heat if whole else IN_USE)]
 
 
 class Follower:
@@ -29,9 +35,8 @@ class Follower:
         self._feeds = Feeds(shared, namespace)
         self._owners: dict[str, Owner] = {}
         self._stale: dict[Owner, set[str]] = {}
-        # Redis cannot list one owner's drafts, so note once whose they all are.
-        self._drafts: dict[str, str] | None = None
         self.segments: dict[Owner, Segment] = {}
+        self.model: Model | None = None  # the one that made the segments' vectors
         self.lock = asyncio.Lock()
 
     def drop(self, owner: Owner) -> None:
@@ -42,7 +47,6 @@ class Follower:
         self._fast.dirty.pop(owner, None)
 
     def clear(self) -> None:
-        self._drafts = None
         for owner in list(self.segments):
             self.drop(owner)
 
@@ -67,14 +71,12 @@ class Follower:
     async def pull(self) -> None:
         """Note which entries have changed. They are read when their owner is next searched."""
         rows = await self._feeds.pull()
-        if rows is None or len(self._drafts or ()) > _DRAFT_IDS_KEPT:
+        if rows is None:
             self.clear()
         for change in (change for row in rows or () for change in row.changes):
             owner = self._owners.get(change.owner)
             if change.type == "reset" and not change.owner:
                 self.clear()
-            if self._drafts is not None and change.type in ("put", "move"):
-                self._drafts[change.id] = change.owner
             if owner is None or owner not in self.segments:
                 continue
             segment, stale = self.segments[owner], self._stale[owner]
@@ -95,18 +97,25 @@ class Follower:
         self.drop(owner)
         self.segments[owner], self._owners[owner.id], self._stale[owner] = segment, owner, set()
         self.take_fast([owner])
-        heats = [heat.value for heat in (Heat if segment.whole else IN_USE)]
-        drafts = await self._redis_drafts(owner)
-        ids = await self._shared.sql.column("owned", self._namespace, owner.id, heats, bulk=True)
-        await self._read(segment, list({*ids, *drafts}))
+        sql, namespace = self._shared.sql, self._namespace
+        ids = await self._redis_drafts(owner)
+        if segment.entries:
+            ids += await sql.column("owned_drafts", namespace, owner.id)
+            unembedded = (flagged(Todo.EMBED), _UNEMBEDDED, [owner.id])
+            ids += await sql.column("owner_todo", namespace, *unembedded) if segment.vectors else ()
+        else:
+            ids += await sql.column("owned", namespace, owner.id, heats(segment.whole), bulk=True)
+        await self._read(segment, list(set(ids)))
+
+    async def add(self, segment: Segment, ids: Iterable[str]) -> None:
+        """Take candidates into a partial segment. From then on the feeds keep them current."""
+        await self._read(segment, list(set(ids).difference(segment.stacks)))
 
     async def _redis_drafts(self, owner: Owner) -> list[str]:
-        redis = self._shared.redis
-        if self._drafts is None and redis is not None:
+        if self._shared.redis is not None:
             with suppress(TierUnavailable):  # the feeds report its return, which reloads all
-                drafts = await redis.get(self._namespace, await redis.ids(self._namespace))
-                self._drafts = {name: r.owner.id for name, (_, r) in drafts.items() if r}
-        return [name for name, holder in (self._drafts or {}).items() if holder == owner.id]
+                return list(await self._shared.redis.owned(owner))
+        return []
 
     async def _read(self, segment: Segment, ids: list[str]) -> None:
         stacks: list[tuple[int, str, Sequence[Record]]] = []

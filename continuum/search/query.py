@@ -43,6 +43,10 @@ class Query(NamedTuple):
         )
 
     @property
+    def filtered(self) -> bool:
+        return self.filters != Filters(heat=self.heats)
+
+    @property
     def heats(self) -> frozenset[Heat]:
         """The heats that the statistics of the ranking are taken over."""
         return IN_USE | (frozenset(Heat) if self.filters.heat is None else self.filters.heat)

@@ -18,7 +18,7 @@ class Beyond(NamedTuple):
 
     entries: int = 0
     holders: Mapping[str, int] = {}
-    lowest_cosine: float = 1.0
+    lowest_cosine: float | None = None
 
 
 class Part(NamedTuple):

@@ -21,6 +21,8 @@ HEAT_BITS = {heat: 1 << place for place, heat in enumerate(Heat)}
 SORTS = {sort: number for number, sort in enumerate(product(Kind, Tier))}
 _MOST_COUNT = (1 << COUNT_BITS) - 1
 _NEVER = float("inf")
+_ROW_BYTES = 900
+_MOST_PARTIAL = 20_000
 _DAY = 86400
 _COLUMNS = {
     "heat": np.uint8,  # 0 for a dead row
@@ -38,13 +40,20 @@ _COLUMNS = {
 }
 
 
+def capacity(budget: int, dimensions: int) -> int:
+    """About how many short entries fit in a budget of bytes."""
+    return budget // (_ROW_BYTES + 300 + dimensions)
+
+
 class Segment:
     """Each key has one row, for the copy that readers see. A changed text takes a new row.
 
-    Unless it is `whole`, a segment leaves out cold and forgotten entries.
+    Unless it is `whole`, a segment leaves out cold and forgotten entries. One with `entries`
+    is partial: its owner has that many, and it holds only drafts, new writes and candidates.
     """
 
-    def __init__(self, vectors: VectorIndex | None, *, whole: bool) -> None:
+    def __init__(self, vectors: VectorIndex | None, *, whole: bool, entries: int = 0) -> None:
+        self.entries = entries
         self.vectors = vectors
         self.whole = whole
         self.stacks: dict[str, tuple[Record, ...]] = {}
@@ -74,6 +83,8 @@ class Segment:
 
     @property
     def wasteful(self) -> bool:
+        if self.entries:
+            return len(self.records) > _MOST_PARTIAL
         return len(self.records) > 2 * len(self.rows) + 1000
 
     def close(self) -> None:
@@ -147,7 +158,7 @@ class Segment:
                 rows = postings[term] = array("I")
                 self._text_bytes += 200
             rows.append(row << COUNT_BITS | (count if count < _MOST_COUNT else _MOST_COUNT))
-        self._text_bytes += 900 + len(text) + 4 * len(counts)
+        self._text_bytes += _ROW_BYTES + len(text) + 4 * len(counts)
         columns["fingerprint"][row] = analyzer.fingerprint(text)
         columns["when"][row] = record.when
         columns["before"][row] = columns["after"][row] = NO_ROW

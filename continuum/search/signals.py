@@ -77,6 +77,13 @@ def _keywords(size: int, terms: list[_Term]) -> tuple[Array, Array, Array]:
     return scores, covered, matches
 
 
+def lowest_usual(cosines: Array) -> float:
+    """Three deviations under the mean: like the minimum, but a sample gives the same."""
+    mean = float(cosines.sum()) / len(cosines)
+    squares = float(np.einsum("i,i", cosines, cosines)) / len(cosines)
+    return mean - 3 * math.sqrt(max(0.0, squares - mean * mean))
+
+
 def _meaning(rows: Rows) -> tuple[Array, Array, Array] | None:
     """The cosines, the same scaled from 0 to 1, and which visible rows have one."""
     if any(part.cosines is None for part in rows.parts):
@@ -87,9 +94,10 @@ def _meaning(rows: Rows) -> tuple[Array, Array, Array] | None:
     if not len(known):
         return None
     high = float(known.max())
+    sampled = [low for part in rows.parts if (low := part.beyond.lowest_cosine) is not None]
     # A few entries that are all close must not be spread apart.
-    low = min(float(known.min()), high - 0.3, *(part.beyond.lowest_cosine for part in rows.parts))
-    scaled = (cosines - _F(low)) * _F(1 / (high - low))
+    low = min(high - 0.3, *(sampled or [lowest_usual(known)]))
+    scaled = np.maximum((cosines - _F(low)) * _F(1 / (high - low)), 0)
     return (
         (cosines, scaled, embedded)
         if known is cosines

@@ -5,10 +5,12 @@ from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
+import simsimd
 
 from continuum.errors import InvalidInput
 
 Floats = np.ndarray[Any, np.dtype[np.float32]]
+_BATCH = 1000
 
 
 class VectorIndex(Protocol):
@@ -50,49 +52,66 @@ def factory(choice: str) -> Callable[[int], VectorIndex]:
     return found
 
 
-class _Growing:
-    def __init__(self, dimensions: int) -> None:
-        self.matrix: Floats = np.zeros((0, dimensions), np.float32)
-        self.size = 0
-
-    def write(self, start: int, vectors: Floats) -> None:
-        end = start + len(vectors)
-        if end > len(self.matrix):
-            grown = np.zeros((end + end // 4 + 16, self.matrix.shape[1]), np.float32)
-            grown[: self.size] = self.matrix[: self.size]
-            self.matrix = grown
-        self.matrix[start:end] = vectors
-        self.size = max(self.size, end)
-
-
 class ExactIndex:
-    """A matrix product over every vector, which is exact."""
+    """Compares the query with every vector. Each is kept as bytes and a scale, which takes a
+    quarter of the memory and time of floats, and moves a cosine by about 0.001."""
 
     def __init__(self, dimensions: int) -> None:
-        self._first = _Growing(dimensions)
-        self._further = _Growing(dimensions)
-        self._further_rows: list[int] = []
+        self._codes = np.zeros((0, dimensions), np.int8)
+        self._scales: Floats = np.zeros(0, np.float32)
+        self._rows = np.zeros(0, np.intp)
+        self._size = 0
+        self._chunked = False
+        self._pending: list[tuple[int, Floats]] = []
 
     @property
     def bytes(self) -> int:
-        return self._first.matrix.nbytes + self._further.matrix.nbytes
+        return self._codes.nbytes + self._scales.nbytes + self._rows.nbytes
 
     def put(self, row: int, vectors: Floats) -> None:
-        self._first.write(row, vectors[:1])
-        if len(vectors) > 1:
-            self._further.write(self._further.size, vectors[1:])
-            self._further_rows += [row] * (len(vectors) - 1)
+        self._pending.append((row, vectors))
+        if len(self._pending) == _BATCH:
+            self._take_pending()
+
+    def _take_pending(self) -> None:
+        rows, matrices = zip(*self._pending, strict=True)
+        self._pending = []
+        codes, scales = _quantised(np.concatenate(matrices))
+        self._chunked = self._chunked or len(codes) > len(rows)
+        start, self._size = self._size, self._size + len(codes)
+        if self._size > len(self._codes):
+            room = self._size + self._size // 4 - len(self._codes)
+            self._codes = _longer(self._codes, room)
+            self._scales = _longer(self._scales, room)
+            self._rows = _longer(self._rows, room)
+        taken = slice(start, self._size)
+        self._codes[taken], self._scales[taken] = codes, scales
+        self._rows[taken] = np.repeat(rows, [len(each) for each in matrices])
 
     def remove(self, row: int) -> None:
         """The segment masks dead rows, and is rebuilt when they are many."""
 
     async def similarities(self, query: Floats, rows: int) -> Floats:
-        scores = np.zeros(rows, np.float32)
-        first, further = self._first, self._further
-        np.matmul(first.matrix[: first.size], query, out=scores[: first.size])
-        if further.size:
-            np.maximum.at(scores, self._further_rows, further.matrix[: further.size] @ query)
+        if self._pending:
+            self._take_pending()
+        scores, size = np.zeros(rows, np.float32), self._size
+        if size:
+            code, scale = _quantised(query[None])
+            dots = simsimd.cdist(code, self._codes[:size], metric="dot", out_dtype="float32")
+            cosines = np.asarray(dots)[0] * self._scales[:size] * scale[0]
+            scores[self._rows[:size]] = cosines
+            if self._chunked:
+                np.maximum.at(scores, self._rows[:size], cosines)
         return scores
 
     def close(self) -> None:
         """There is nothing to release but memory."""
+
+
+def _quantised(matrix: Floats) -> tuple[np.ndarray[Any, np.dtype[np.int8]], Floats]:
+    scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-9)) / np.float32(127)
+    return np.rint(matrix / scales[:, None]).astype(np.int8), scales
+
+
+def _longer(values: Any, more: int) -> Any:
+    return np.concatenate([values, np.zeros((more, *values.shape[1:]), values.dtype)])

@@ -5,7 +5,6 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-import redis.asyncio
 
 from continuum import ContinuumMemory, InvalidInput, TierUnavailable
 from tests import services
@@ -49,7 +48,7 @@ async def test_a_newer_schema_is_refused_and_left_alone(store):
 @pytest.mark.parametrize("backend", ["postgres+redis"])
 async def test_a_newer_redis_layout_is_refused(store):
     await (await store.open()).aclose()
-    async with redis.asyncio.from_url(store.redis_url) as client:
+    async with store.redis() as client:
         await client.set(next(key for key in await store.redis_keys() if b"layout" in key), 999)
     with pytest.raises(InvalidInput, match="upgrade Continuum"):
         await store.open()

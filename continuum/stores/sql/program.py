@@ -23,6 +23,19 @@ class Script(NamedTuple):
     sql: str
 
 
+class Composed(str):
+    """A statement put together at run time. It stands wherever a statement's name does."""
+
+    __slots__ = ()
+
+
+class _Statements(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        if isinstance(name, Composed):
+            return str(name)
+        raise KeyError(name)
+
+
 Program = Generator[Query | Writes | Script, Rows, T]
 FOLDER = Path(__file__).parent
 
@@ -82,4 +95,4 @@ def statements(dialect: str) -> dict[str, str]:
             name, _, only = label.partition(".")
             if only in ("", dialect):
                 found[name] = sql.strip().removesuffix(";")
-    return found
+    return _Statements(found)

@@ -10,22 +10,10 @@ SELECT nextval('continuum_stamps');
 -- name: skip_stamps.sqlite
 UPDATE continuum_stamps SET value = max(value, $1) + 1 RETURNING value;
 
--- name: skip_stamps.postgres
-SELECT setval('continuum_stamps', greatest(nextval('continuum_stamps'), $1::bigint) + 1000000);
-
--- name: stamp_and_cycle.postgres
-SELECT nextval('continuum_stamps'),
-       (SELECT cycle FROM continuum_cycles WHERE namespace = $1 AND profile = $2);
-
 -- name: lock.sqlite
 INSERT INTO continuum_namespaces (namespace, seq) VALUES ($1, 1)
 ON CONFLICT (namespace) DO UPDATE SET seq = seq + 1
 RETURNING seq, draft_bytes, watched_until, NULL;
-
--- name: lock.postgres
-INSERT INTO continuum_namespaces AS n (namespace, seq) VALUES ($1, 1)
-ON CONFLICT (namespace) DO UPDATE SET seq = n.seq + 1
-RETURNING seq, draft_bytes, watched_until, nextval('continuum_stamps');
 
 -- name: register_namespace
 INSERT INTO continuum_namespaces (namespace) VALUES ($1) ON CONFLICT DO NOTHING;
@@ -266,7 +254,7 @@ SELECT count(*) FROM sqlite_master WHERE name = 'continuum_meta';
 
 -- name: has_meta.postgres
 SELECT count(*) FROM pg_tables WHERE tablename = 'continuum_meta'
-  AND schemaname = ANY(current_schemas(false));
+  AND schemaname = current_schema();
 
 -- name: registry_put
 INSERT INTO continuum_registry VALUES ($1, $2, $3, $4)
