@@ -1,5 +1,6 @@
 """What the views of one open memory share: connections, buffers and background jobs."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -202,6 +203,8 @@ class Runtime:
                     self._index.close()
 
     async def _finish(self) -> None:
+        if self.writer.running:
+            await asyncio.wait(self.writer.running)
         try:
             for namespace in {owner.namespace for owner, _ in self.tiers.fast.earned}:
                 await self.tiers.rescue(namespace)

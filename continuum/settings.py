@@ -50,8 +50,8 @@ class Settings:
     medium_readers: int = 2
     theme_entries: int = 3
     theme_sessions: int = 2
-    theme_similarity: float = 0.5
-    theme_overlap: float = 0.3
+    theme_similarity: float = 0.35
+    theme_overlap: float = 0.2
     mound_confidence: float = 0.7
     enable_coordinated_writes: bool = True
     enable_cross_debate_memory: bool = True

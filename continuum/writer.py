@@ -1,5 +1,6 @@
 """Carries out writes across the tiers: one SQL commit, then the fast tier, under key locks."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from continuum.batch import Batch, Delete, Move, Operation, Put, lifts, target
 from continuum.entry import Entry, Scope, Tier
 from continuum.errors import Conflict, InvalidInput, NotFound, TierUnavailable
 from continuum.graph_batch import GraphOperation
+from continuum.locks import Name
 from continuum.record import Owner, Record, Viewpoint
 from continuum.scores import snapshot
 from continuum.stores.fast import Held, Ref
@@ -45,6 +47,7 @@ class Writer:
         self._locks = tiers.locks
         self._stamper = tiers.shared.sql.stamper
         self._landed = landed
+        self.running: set[asyncio.Task[list[Record | None]]] = set()
 
     async def put(self, viewpoint: Viewpoint, write: Put) -> Entry:
         record = write.record
@@ -106,11 +109,30 @@ class Writer:
             if not isinstance(each, GraphOperation)
         }
         await self._locks.acquire(names)
+        work = self._locked(viewpoint, intents, alone, names)
+        held = self._fast.held
+        shadowed = held and any((o, key) in held for _, key in names for o in viewpoint.owners)
+        if not (shadowed or any(isinstance(i, Put | Move) and _is_fast(i) for i in intents)):
+            return await work
+        # The fast tier must follow the commit, so a cancelled caller leaves the write running.
+        task = asyncio.get_running_loop().create_task(work)
+        self.running.add(task)
+        task.add_done_callback(self._finished)
+        return await asyncio.shield(task)
+
+    def _finished(self, task: asyncio.Task[list[Record | None]]) -> None:
+        self.running.discard(task)
+        if not task.cancelled():
+            task.exception()  # a caller that still waits gets it through the shield
+
+    async def _locked(
+        self, viewpoint: Viewpoint, intents: Sequence[Write], alone: bool, names: set[Name]
+    ) -> list[Record | None]:
         try:
             written = await self._retrying(viewpoint, intents, alone)
         finally:
             self._locks.release(names)
-        await self._landed(namespace, written.draft_bytes)
+        await self._landed(viewpoint.namespace, written.draft_bytes)
         if self._fast.overflowing:
             await self._relieve()
         return written.results

@@ -263,6 +263,7 @@ def edited(
     if fields.get("content", record.content) != record.content:
         # Erasing a writer must take the text that it wrote.
         fields |= {"profile": editor.profile, "session": editor.session, "round": editor.round}
+        fields["search_text"] = None
     state = dict(edit.state, read_at=now)
     if "life" in state:
         state["expires_at"] = None if state["ttl"] is None else now + state["ttl"]

@@ -257,6 +257,11 @@ class Embedding:
         if self.model is None:
             return 0
         waiting = await self._shared.waiting(namespace, Todo.EMBED, BATCH + len(self._failed))
+        if self._failed:  # a text that no longer waits must not keep the embedder marked as failing
+            names = {(namespace, digest(record.text)) for record, _ in waiting}
+            for key in [k for k in self._failed if k[0] == namespace and self._due(*k)]:
+                if key not in names:
+                    del self._failed[key]
         records = [r for r, _ in waiting if self._due(namespace, digest(r.text))][:BATCH]
         if not records:
             return 0

@@ -12,7 +12,7 @@ from continuum.settings import Settings
 from continuum.stores.slot import Draft, Slot, erasure_ids
 from continuum.stores.sql import graph_commit, rows
 from continuum.stores.sql.plan import Plan
-from continuum.stores.sql.program import NAMESPACE_TABLES, Program, T, Writes
+from continuum.stores.sql.program import NAMESPACE_TABLES, Program, T, Writes, in_doubt
 
 _PAGE = 2000
 
@@ -57,9 +57,10 @@ class Commit(Generic[T]):
         self.plan = Plan({}, {}, self._outside, self._stamper, stamp, now, self._settings)
         # Holding the lock, an earlier try has ended, and its feed row says whether it landed.
         sent = self._sent
-        if sent and [(sent[1],)] == [
-            *map(tuple, (yield "change_stamp", (self.namespace, sent[0])))
-        ]:
+        landed = (yield "change_stamp", (self.namespace, sent[0])) if sent else ()
+        if sent and not landed and seq > sent[0]:  # that row has been erased or trimmed since
+            raise in_doubt()
+        if sent and landed and landed[0][0] == sent[1]:
             result = sent[2]
         else:
             result = yield from body(self)
@@ -82,9 +83,9 @@ class Commit(Generic[T]):
 
     def unquote(self, *, whole: bool) -> Program[None]:
         """Take removed entries out of those derived from them."""
-        if not self.plan.purged:
+        if not (changed := self.plan.purged | self.plan.reworded):
             return
-        derived = {row[1] for row in (yield "derived", (self.namespace, list(self.plan.purged)))}
+        derived = {row[1] for row in (yield "derived", (self.namespace, list(changed)))}
         yield from self.load(derived)
         for entry_id in sorted(derived):
             members = list(self.plan.unquote(entry_id, whole=whole))

@@ -50,6 +50,7 @@ class Plan:
         self.history: list[tuple[Record, float]] = []
         self.purged: set[str] = set()
         self.unlinked: dict[str, bool] = {}  # durable entries that went; False if they expired
+        self.reworded: set[str] = set()  # entries whose old text must leave what quotes it
         self.tallies: Counter[str] = Counter()
         self._outside = outside
         self._stamper = stamper
@@ -168,6 +169,14 @@ class Plan:
             slot.draft = record
             return
         old = slot.durable
+        # A pattern's members are past the slow tier, so an ordinary overwrite asks nothing more.
+        quoted = old is not None and old.state.tier is not Tier.SLOW
+        if (
+            old
+            and quoted
+            and (old.content != record.content or record.state.heat is Heat.FORGOTTEN)
+        ):
+            self.reworded.add(entry_id)
         if old is not None and settled(old, self.now) is None:
             self._purge(entry_id)  # past an explicit ttl, as if a sweep had come first
             self.unlinked[entry_id] = False
@@ -290,8 +299,8 @@ class Plan:
         if stored is None or (record := stored.durable) is None:
             return ()
         slot = self._slot(entry_id, record.owner)
-        gone = [source for source in record.sources if source.id in self.purged]
-        kept = tuple(source for source in record.sources if source.id not in self.purged)
+        gone = [s for s in record.sources if s.id in self.purged or s.id in self.reworded]
+        kept = tuple(source for source in record.sources if source not in gone)
         if whole or len(kept) < self._settings.theme_sessions:
             self._remove(entry_id, slot, record)
             self._note("delete", entry_id, key=record.key)
@@ -302,6 +311,7 @@ class Plan:
                 content="\n".join(x for x in record.content.split("\n") if x not in quoted),
                 metadata=(record.metadata or {}) | {"members": [source.key for source in kept]},
                 sources=kept,
+                search_text=None,
                 version=self._version(slot),
             )
             slot.durable = record.with_state(todo=arrival_todo(record))

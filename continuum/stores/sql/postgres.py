@@ -14,10 +14,10 @@ import asyncpg
 import numpy as np
 from pgvector import HalfVector
 
-from continuum.errors import ContinuumError, InvalidInput, OutcomeUnknown, TierUnavailable
+from continuum.errors import ContinuumError, InvalidInput, TierUnavailable
 from continuum.settings import Settings
 from continuum.stores.breaker import Breaker
-from continuum.stores.sql.program import Program, Rows, Script, T, Writes, statements
+from continuum.stores.sql.program import Program, Rows, Script, T, Writes, in_doubt, statements
 
 _MIGRATION_LOCK = 0x434E544D
 _BULK = 10  # how many times longer a bulk statement may take
@@ -263,10 +263,10 @@ class PostgresDriver:
         return await self.fetch(name, *args)
 
     async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
-        in_doubt = False
+        committing = False
 
         async def work(connection: Connection) -> T:
-            nonlocal in_doubt
+            nonlocal committing
             await connection.execute(self._begin[bulk])
             try:
                 result = await _drive(connection, program())
@@ -275,7 +275,7 @@ class PostgresDriver:
             except BaseException:
                 await connection.execute("ROLLBACK")
                 raise
-            in_doubt = True
+            committing = True
             await connection.execute("COMMIT")
             return result
 
@@ -283,14 +283,11 @@ class PostgresDriver:
             try:
                 return await self._run(work, bulk)
             except TierUnavailable:
-                if not in_doubt:
+                if not committing:
                     raise
             if pause is not None:
                 await asyncio.sleep(pause)
-        raise OutcomeUnknown(
-            "The link to Postgres broke during a commit, which landed whole or not at all: "
-            "read the entry to see which."
-        )
+        raise in_doubt()
 
     async def migrate(self, program: Callable[[], Program[T]]) -> T:
         def alone() -> Program[T]:

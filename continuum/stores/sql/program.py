@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from continuum.errors import OutcomeUnknown
+
 T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
 Query = tuple[str, Sequence[Any]]
@@ -81,6 +83,13 @@ class Driver(Protocol):
         """Clear deleted bytes out of the engine's own log, where that is possible."""
 
     async def close(self) -> None: ...
+
+
+def in_doubt() -> OutcomeUnknown:
+    return OutcomeUnknown(
+        "The link to Postgres broke during a commit, which landed whole or not at all: "
+        "read the entry to see which."
+    )
 
 
 @cache
