@@ -38,9 +38,9 @@ async def hot_lines(
     stacks = await storage.load(namespace, ids) | drafts
     tops = (stack[0] for stack in stacks.values())
     hot = [top for top in tops if top.state.heat is Heat.HOT and top.kind not in ADAPTER_KINDS]
-    hot.sort(key=lambda record: heat.precedence(record, settings), reverse=True)
     tokens = settings.hot_tokens if tokens is None else tokens
-    lines = rendering.fitted(hot, tokens, settings.bank_lines, count_tokens)
+    ranked = heat.by_arrival(hot, tokens, count_tokens)
+    lines = rendering.fitted(ranked, tokens, settings.bank_lines, count_tokens)
     # A caller's counter may charge more for the whole than for its lines.
     while lines and count_tokens(rendering.body(lines)) > tokens:
         lines.pop()

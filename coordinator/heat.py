@@ -1,15 +1,21 @@
 """The rules of heat: pure functions from a record and a cycle to the move that it has earned."""
 
+from collections.abc import Iterable, Mapping
+
 from continuum import Heat, Kind, Scope, Settings, Tier
 from continuum.ageing import never_cold
 from continuum.batch import Move
 from continuum.entry import ADAPTER_KINDS
 from continuum.record import Record, Todo
 from continuum.scores import FRESH_CYCLES, importance, kind_weight, relevance
+from coordinator.prompt import TokenCounter
+from coordinator.rendering import line_of
 
 MADE_HOT = "made hot on request"
 OVER_BUDGET = "over the budget of the hot set"
 _OPEN_UNTIL_RESOLVED = frozenset({Kind.BLOCKER, Kind.THREAD})
+_GUIDING = frozenset({Kind.CORRECTION, Kind.PREFERENCE})
+_RESERVED_SHARE = 1 / 3
 
 
 def idle(record: Record, cycle: int) -> int:
@@ -36,19 +42,52 @@ def _favoured(record: Record) -> tuple[bool, bool]:
     return state.pinned, bool(state.trail) and state.trail[-1].reason == MADE_HOT
 
 
-def claim(record: Record, cycle: int, settings: Settings) -> tuple[object, ...]:
-    """Orders entries for a cycle, which keeps the highest hot."""
-    score = importance(record, cycle, settings)
-    return _favoured(record), score, record.version, record.position, record.key
+def by_claim(
+    records: Iterable[Record], cycles: Mapping[str, int], settings: Settings, count: TokenCounter
+) -> list[Record]:
+    """The order in which a cycle keeps entries hot: those in use first, and by importance."""
+
+    def claim(record: Record) -> tuple[object, ...]:
+        cycle = cycles.get(record.counter, 0)
+        in_use = idle(record, cycle) < settings.hot_idle_cycles
+        return in_use, importance(record, cycle, settings), *_age(record)
+
+    return _reserving(sorted(records, key=claim, reverse=True), settings.hot_tokens, count)
 
 
-def precedence(record: Record, settings: Settings) -> tuple[object, ...]:
-    """Orders hot entries that have outgrown the budget since the last cycle.
+def by_arrival(records: Iterable[Record], tokens: int, count: TokenCounter) -> list[Record]:
+    """The order in which hot entries are shown when not all fit: the latest to arrive first.
 
     Reads play no part, or reading an entry would change the bytes of the prompt.
     """
-    weight, moved_here = kind_weight(record, settings), bool(record.state.trail)
-    return _favoured(record), weight, moved_here, record.version, record.position, record.key
+
+    def arrival(record: Record) -> tuple[object, ...]:
+        trail = record.state.trail
+        return max(record.updated_at, trail[-1].at if trail else 0), *_age(record)
+
+    return _reserving(sorted(records, key=arrival, reverse=True), tokens, count)
+
+
+def _age(record: Record) -> tuple[int, int, str]:
+    return record.version, record.position, record.key
+
+
+def _reserving(ranked: list[Record], tokens: int, count: TokenCounter) -> list[Record]:
+    """Put first what was asked for, then a share of the budget for standing entries.
+
+    So a flood of notes cannot push out the decisions, nor old decisions keep out every new note.
+    """
+    room = tokens * _RESERVED_SHARE
+    asked, reserved, rest = [], [], []
+    for record in ranked:
+        if any(_favoured(record)):
+            asked.append(record)
+        elif room > 0 and (stays_hot(record) or record.kind in _GUIDING):
+            room -= count(f"- {line_of(record, count).text}\n")
+            reserved.append(record)
+        else:
+            rest.append(record)
+    return [*sorted(asked, key=_favoured, reverse=True), *reserved, *rest]
 
 
 def heating(record: Record, settings: Settings) -> Move:

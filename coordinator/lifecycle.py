@@ -137,7 +137,7 @@ class _Pass:
     def _budgeted(self, wanted: list[Record], drafts: dict[str, Stack]) -> list[Move]:
         """The moves that leave the strongest claims hot, and the others warm."""
         settings = self._settings
-        wanted.sort(key=lambda r: heat.claim(r, self._cycle(r), settings), reverse=True)
+        wanted = heat.by_claim(wanted, self._cycles, settings, self._count_tokens)
         limits = (settings.hot_tokens, settings.bank_lines)
         kept = {id(line.record) for line in rendering.fitted(wanted, *limits, self._count_tokens)}
         moves = []

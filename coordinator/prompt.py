@@ -1,6 +1,7 @@
 """Text for a prompt: what it costs in tokens, and stored text made safe to quote."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,21 @@ from continuum import Entry
 
 TokenCounter = Callable[[str], int]
 
-_PIECES = re.compile(r" ?[A-Z]?[a-z]+| ?[A-Z]+|[ \t]+|[^ \t]")
+# Each match is one token: up to five letters of a word, two capitals, or any other character.
+_PIECES = re.compile(r" ?[A-Z][a-z]{1,4}| ?[a-z]{1,5}| ?[A-Z]{1,2}|[ \t]{1,5}|[\x00-\x7f]")
+# Hashes, ids and base64 hold no words, and cost about a token a character.
+_CODES = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*[0-9])[A-Za-z0-9]{4,}")
+# Tenths of a token a character, by the code point at which each range ends.
+_SCRIPTS = (
+    (0x036F, 10),  # Latin
+    (0x07FF, 12),  # Greek, Cyrillic, Hebrew, Arabic
+    (0x2FFF, 20),  # Indic scripts, Thai, symbols
+    (0x30FF, 17),  # kana
+    (0xABFF, 23),  # Han
+    (0xFFFF, 26),  # Hangul
+    (0x10FFFF, 30),  # emoji
+)
+_ENDS = [chr(end) for end, _ in _SCRIPTS]
 _WIDEST_TOKEN = 16  # characters
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
@@ -23,14 +38,13 @@ class Context:
 
 
 def estimate_tokens(text: str) -> int:
-    """Needs no vocabulary, and errs high on prose, code and CJK alike."""
-    tokens = 0
-    for piece in _PIECES.findall(text):
-        if len(piece) == 1:
-            tokens += 1 if piece.isascii() else len(piece.encode("utf-8", "replace")) - 1
-        else:
-            tokens += -(-len(piece.lstrip() or piece) // (2 if piece.isupper() else 5))
-    return tokens
+    """Needs no vocabulary, and errs high on English, code, digits and CJK alike."""
+    words = _CODES.sub("0", text)
+    tokens = len(_PIECES.findall(words)) + len(text) - len(words)
+    if text.isascii():
+        return tokens
+    tenths = sum(_SCRIPTS[bisect_left(_ENDS, c)][1] for c in text if c > "\x7f")
+    return tokens + -(-tenths // 10)
 
 
 def one_line(text: str) -> str:

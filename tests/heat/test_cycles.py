@@ -320,3 +320,19 @@ async def test_thirty_daily_sweeps_leave_what_one_sweep_after_thirty_days_does(
     assert after["read"][:3] == ("slow", "warm", 30)
     assert after["slow"][:2] == ("glacial", "forgotten")
     assert set(after) == {"slow", "glacial", "mound", "read", "fact", "decision"}
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+async def test_old_decisions_and_new_notes_cannot_crowd_each_other_out(memory, coordinator):
+    for number in range(100):
+        await memory.remember(f"Service {number} keeps its own schema", kind="decision")
+    await coordinator.run_cycle(20)
+    await memory.remember("Just in", key="new", kind="observation")
+    assert "- Just in\n" in await coordinator.bank()
+    await coordinator.run_cycle()
+    assert await keys(memory, heat="hot", kinds="observation") == ["new"]
+    for number in range(200):
+        await memory.remember(f"Host {number} answers on its own port")
+    assert (await coordinator.bank()).count("own schema") >= 30
+    await coordinator.run_cycle()
+    assert len(await keys(memory, heat="hot", kinds="decision")) >= 30

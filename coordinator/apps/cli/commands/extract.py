@@ -39,7 +39,7 @@ async def extract(
         source, messages = None, read_transcript(text.decode(data, "stdin"), "stdin")
     else:
         source, messages = output.safe(Path(file).name), read_transcript(text.read_text(file), file)
-    async with store.coordinator(model=not dry_run) as coordinator:
+    async with store.coordinator(model=False) as coordinator:
         report = await coordinator.extract(messages, source=source, dry_run=dry_run)
     if as_json:
         output.json(report)
