@@ -174,11 +174,11 @@ async def _failover(arena):
 
 # How each is built, and its share of a run.
 ARENAS = {
-    "sqlite": (_sqlite, 0.25),
-    "postgres": (_postgres, 0.15),
     "redis": (_redis, 0.48),
     "cluster": (_cluster, 0.06),
     "failover": (_failover, 0.06),
+    "postgres": (_postgres, 0.15),
+    "sqlite": (_sqlite, 0.25),
 }
 
 

@@ -20,6 +20,7 @@ from tests.faults import arenas, client
 from tests.faults.broken import FLAWS
 from tests.faults.checker import PROMISES, Checker, Violation
 from tests.faults.history import Complaint, Log, Read, Write
+from tests.faults.topologies import run_to_end
 
 ROLES = ("writer", "writer", "reader", "worker")
 _FAULTS_A_ROUND = 100
@@ -215,7 +216,7 @@ async def one_round(name, faults, operations, seed, flaw=None, only=None):
 async def run(names, faults, operations, seed, flaw):
     total, shares = Report(), {name: arenas.ARENAS[name][1] for name in names}
     for name, share in shares.items():
-        left = -int(-faults * share // sum(shares.values()))
+        left = max(1, round(faults * share / sum(shares.values())))
         while left:
             now, started = min(left, _FAULTS_A_ROUND), time.monotonic()
             report = await one_round(name, now, -(-operations * now // faults), seed, flaw)
@@ -241,9 +242,8 @@ def main():
     given = parser.parse_args()
     if given.faults < 1:
         parser.error("--faults must be at least 1")
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # stop the servers
     names = given.arena or arenas.ARENAS
-    report = asyncio.run(run(names, given.faults, given.operations, given.seed, given.flaw))
+    report = run_to_end(run(names, given.faults, given.operations, given.seed, given.flaw))
     print(report)
     sys.exit(bool(report.violations))
 

@@ -174,7 +174,7 @@ class Client:
             raise
         finally:
             write.end = time.monotonic()
-            if write.outcome == "unknown" and getattr(self.runtime.writer, "running", 0):
+            if write.outcome == "unknown" and self.runtime.writer.running:
                 await asyncio.wait(self.runtime.writer.running)  # it outlives its cancellation
                 write.end = time.monotonic()
             self.log.add(write)

@@ -6,7 +6,6 @@ The clock runs 60 times too fast, so that TTLs and feed retention come round man
 import argparse
 import asyncio
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -17,7 +16,7 @@ from statistics import fmean
 from continuum import ContinuumError
 from continuum.record import Todo
 from coordinator import MemoryCoordinator
-from tests.faults.topologies import ask
+from tests.faults.topologies import ask, run_to_end
 from tests.helpers import WordEmbedder
 from tests.services import Postgres, Redis
 from tests.stores import Store
@@ -171,9 +170,8 @@ def main():
     )
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # stop the servers
     sizes = given.minutes * 60, given.namespaces, given.tasks, given.pause, given.seed
-    means, grew, load = asyncio.run(soak(*sizes))
+    means, grew, load = run_to_end(soak(*sizes))
     print(f"{'mean in each quarter':22}", *(f"{number:>9}" for number in range(1, 5)))
     for name, row in means.items():
         print(f"{name:22}", *(f"{mean:9,.0f}" for mean in row), "GREW" if name in grew else "flat")

@@ -1,5 +1,6 @@
 """Servers in the shapes that production has, all on loopback and thrown away afterwards."""
 
+import asyncio
 import os
 import shutil
 import signal
@@ -24,6 +25,16 @@ def wait_for(check, timeout=60):
             raise TimeoutError(f"{check} did not come true")
         time.sleep(0.02)
     return result
+
+
+def run_to_end(coroutine):
+    """Like `asyncio.run`, but SIGTERM too unwinds it, and so stops the servers that it started."""
+
+    async def main():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
+        return await coroutine
+
+    return asyncio.run(main())
 
 
 def ask(server, *command):
