@@ -18,7 +18,7 @@ from continuum.record import Record
 LINE_CHARACTERS = 32 * 1024 * 1024
 
 _Known = Header | End | Counters | GraphPart | lines.Current | lines.Shadowed | lines.Past
-_decode = msgspec.json.Decoder(_Known).decode
+_decode = msgspec.json.Decoder(_Known, strict=False).decode
 _encode = msgspec.json.Encoder().encode
 _OWN_LINE = re.compile(
     rf'[\s\ufeff]*\{{[^\n]*?"type": ?"(?:{SIGNATURE}"'

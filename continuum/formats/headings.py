@@ -61,6 +61,10 @@ _RULES = [
 ] + [(re.compile(names), Topic(kind, False)) for kind, names in _UNSPACED.items()]
 _PHRASES = re.compile(r"[():/&,|+\[\]\u2013\u2014\uff08\uff09]| - |\band\b", re.I)
 _QUALIFIER = re.compile(r" (?:from|for|about|of|on|in|to|by|with|this|that|since|so far)\b.*")
+_NEGATIVE = re.compile(
+    r"\b(?:donts?|do not|must not|never|avoid|anti ?patterns?|rejected|out of scope|non goals"
+    r"|not to|(?:not|didnt|doesnt) work(?:ing)?|wont|forbidden|deprecated|dislikes)\b"
+)
 _KINDS = {words(kind): kind for kind in Kind if kind not in RESERVED_KINDS}
 
 
@@ -79,6 +83,12 @@ def kind_named(name: str) -> Kind | None:
         return kind
     topic = topic_of(name)
     return topic.kind if topic else None
+
+
+def negates(heading: str) -> bool:
+    """Whether an item would say the opposite without its heading, as under "Never do this"."""
+    said = words(heading)
+    return bool(_NEGATIVE.search(said)) and not re.match(r"dos? (?:and )?donts", said)
 
 
 def closes(heading: str) -> bool:

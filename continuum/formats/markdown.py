@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from continuum.entry import Heat, Kind
 from continuum.formats import tables, values, wording
-from continuum.formats.headings import closes, kind_named, topic_of
+from continuum.formats.headings import closes, kind_named, negates, topic_of
 from continuum.formats.notes import Note
 from continuum.formats.outline import Block, Section, front_matter, item_text, items, outline
 from continuum.formats.text import located
@@ -39,10 +39,14 @@ class _Place(NamedTuple):
     firm: bool = False
     closed: bool = False
     titles: tuple[str, ...] = ()
+    warning: str = ""
 
     def under(self, title: str, *, is_title: bool = False) -> "_Place":
         topic = topic_of(title)
         place = self._replace(titles=(*self.titles, title.strip("*_: ")[:200]))
+        # The names in the title of Continuum's own Markdown are in backticks, and warn of nothing.
+        if not is_title and not title.startswith("`") and negates(title):
+            place = place._replace(warning=f"{place.titles[-1]}: ")
         if topic and (topic.firm or not self.firm):
             # A document's title is a weaker hint than any heading inside it.
             place = place._replace(kind=topic.kind, firm=topic.firm and not is_title, closed=False)
@@ -88,7 +92,7 @@ def _section(section: Section, place: _Place, *, titled: bool = False) -> Iterat
 
 
 def _is_sentence(title: str) -> bool:
-    return len(re.sub(r"\(.*\)", "", title).split()) > 5 or title.endswith((".", "?"))
+    return len(re.sub(r"\(.*\)", "", title[:200]).split()) > 5 or title.endswith((".", "?"))
 
 
 def _groups_roles(section: Section) -> bool:
@@ -193,7 +197,8 @@ def _is_label(block: Block, after: Block | None) -> bool:
     short = len(text.split()) <= 3 and not text.endswith(".")
     topic = topic_of(text)
     if _BOLD.fullmatch(text) and not (wording.field(text) or ("", ""))[1]:
-        return listing or (short and topic is not None)
+        naming = len(text.split()) <= 4 or text.rstrip("*_").endswith(":")
+        return (listing and naming) or (short and topic is not None)
     named = short and topic is not None and ":" not in text and not wording.is_denial(text)
     return listing and (text.endswith(":") or named)
 
@@ -231,4 +236,4 @@ def _note(text: str, line: int, place: _Place) -> Iterator[Note]:
     resolved = resolved or (kind in _OPEN_ENDED and wording.says_closed(content))
     content = _ESCAPED_START.sub(r"\1", content)
     label = wording.leading_id(content)
-    yield _placed(Note(content, kind, line, label=label, resolved=resolved), place)
+    yield _placed(Note(place.warning + content, kind, line, label=label, resolved=resolved), place)

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _MARKER = re.compile(r"\s*(?:[-+*]|\d{1,9}[.)])(?:[ \t]{1,4}|$)")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:(?:[\w-]+:|[ \t#-]).*\n|\n)*?)---\s")
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:(?:\w[\w-]*:|[ \t#-]).*\n|\n)*?)---\s"
+)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _LAYOUT = re.compile(r"</?(?:details|summary|div|p|br|hr|center|a|img|b|strong)\b[^<>]*>", re.I)
@@ -43,7 +45,7 @@ class Section:
 
     def body(self) -> str:
         """All that stands under the heading, with deeper headings in bold."""
-        own = re.sub(r"(?:\n\s*[-*_]{3,})+$", "", "\n".join(["", *self.source]).rstrip())
+        own = re.sub(r"\n[-*_]{3,}$", "", "\n".join(["", *self.source]).rstrip()).rstrip()
         parts = [own.strip("\n"), *(f"**{each.title}**\n{each.body()}" for each in self.children)]
         return "\n".join(filter(None, parts)).rstrip()
 

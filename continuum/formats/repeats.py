@@ -53,9 +53,10 @@ def _joined(one: Note, other: Note) -> Note:
     """The fuller telling, followed by the other if that adds a word."""
     brief, full = sorted((one, other), key=lambda note: len(note.content))
     adds = set(words(brief.content).split()) - set(words(full.content).split())
+    also = brief.content.partition(brief.label or " ")[2].lstrip("*_:\u2013\u2014- ")
     return replace(
         full,
-        content=f"{full.content}\n{brief.content}" if adds else full.content,
+        content=f"{full.content}\n- Also: {also}" if adds else full.content,
         metadata=one.metadata | other.metadata,
         author=full.author or brief.author,
         occurred_at=full.occurred_at or brief.occurred_at,

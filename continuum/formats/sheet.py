@@ -47,6 +47,7 @@ _HEADERS = {
 }
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 20
+_NO_HEADER = "no column has the header 'content', 'text', 'memory' or 'note'."
 _FORMULA = re.compile(r"'*(?:\s*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
 
@@ -89,14 +90,14 @@ def is_csv(text: str) -> bool:
 def read_csv(text: str, name: str, order: values.DateOrder | None = None) -> list[Note]:
     layout = _layout(text)
     if layout is None:
-        if not text.strip(_SEPARATORS + ' "\n'):
-            return []
-        raise BadFile(name, 1, "no column has the header 'content', 'text', 'memory' or 'note'.")
+        raise BadFile(name, 1, _NO_HEADER)
     rows = [
         (line, row)
         for line, row in _rows(text, layout.separator, name)
         if line > layout.line and any(map(str.strip, row)) and row != layout.header
     ]
+    if _is_data(layout, rows):
+        raise BadFile(name, layout.line, _NO_HEADER)
     dated = [layout.columns[each] for each in layout.columns.keys() & {"created_at", "occurred_at"}]
     order = order or values.date_order(r[n].strip() for _, r in rows for n in dated if n < len(r))
     notes = []
@@ -124,21 +125,39 @@ def _rows(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]
 
 
 def _layout(text: str) -> _Layout | None:
-    """The row and separator that give the most known headers, the content's among them."""
+    """The row and separator that give the most known headers, if the content's is among them."""
     head = text[:65536].split("\n")[:_TITLE_ROWS]
     stated = re.fullmatch(r'"?sep=(.)"?\W*', head[0], re.I)
     found = []
     for separator in stated[1] if stated else _SEPARATORS:
+        widest = 0
         for line, row in enumerate(head, 1):
             with suppress(BadFile):
                 for _, header in islice(_rows(row, separator, ""), 1):
-                    if "content" in (columns := _columns(header)):
+                    columns, width = _columns(header), sum(bool(x.strip()) for x in header)
+                    # Titles are narrower than the table, so a later row that is not is data.
+                    if width > widest or len(columns) > 1:
                         found.append(_Layout(separator, line, header, columns))
-    return max(found, key=lambda x: (len(x.columns), -x.line, len(x.header)), default=None)
+                    widest = max(widest, width)
+    best = max(found, key=_fitness, default=None)
+    return best if best and "content" in best.columns else None
+
+
+def _fitness(layout: _Layout) -> tuple[int, ...]:
+    width = sum(bool(cell.strip()) for cell in layout.header)
+    return len(layout.columns), "content" in layout.columns, width, -layout.line
+
+
+def _is_data(layout: _Layout, rows: list[tuple[int, list[str]]]) -> bool:
+    """A file without a header, whose first row has a cell such as "fact" in its column of kinds."""
+    place = layout.columns["content"]
+    below = [row[place] for _, row in rows[:50] if place < len(row)]
+    kinds = sum(len(cell.split()) == 1 and kind_named(cell) is not None for cell in below)
+    return folded(layout.header[place]) in _KIND_COLUMNS and 2 * kinds >= len(below) > 0
 
 
 def _columns(header: list[str]) -> dict[str, int]:
-    names = [folded(re.sub(r"\(.*\)", "", cell)) for cell in header]
+    names = [folded(re.sub(r"\(.*\)", "", cell[:200])) for cell in header]
     columns = {}
     for field, options in _HEADERS.items():
         if best := next((option for option in options if option in names), None):

@@ -46,6 +46,7 @@ _SUFFIXES |= dict.fromkeys((".csv", ".tsv"), Format.CSV)
 _JSON = frozenset({".json", ".jsonl", ".ndjson"})
 _NOT_NOTES = frozenset({"node_modules", "__pycache__", "__MACOSX", "site-packages"})
 _ARCHIVES = frozenset({"archive", "archives", "archived"})
+_FENCE = re.compile(r"\s*(`{3,})(?:(markdown|md)|jsonl?|csv)? *\n", re.I)
 _STARTS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]')
 
 
@@ -96,7 +97,9 @@ def read_one(path: Path, options: Options) -> Source:
     with located(path), path.open("rb") as file:
         if chosen is Format.CONTINUUM or (not chosen and backup.is_backup(file.read(4096))):
             return Source(path, Format.CONTINUUM, [])
-    text = read_text(path, options.encoding)
+    text = _unfenced(read_text(path, options.encoding))
+    if not text.strip():  # as a failed export or download leaves it
+        raise Unrecognised(path, None, "the file is empty.")
     chosen = chosen or _SUFFIXES.get(suffix)
     if not chosen and suffix not in _JSON and not _STARTS_JSON.match(text):
         chosen = Format.CSV if sheet.is_csv(text) else Format.MARKDOWN
@@ -106,6 +109,15 @@ def read_one(path: Path, options: Options) -> Source:
         notes = merge_repeats(read_markdown(text, name))
         return Source(path, chosen, list(importance.with_use(notes, _uses(path, options))))
     return Source(path, *_read_json(text, name, chosen))
+
+
+def _unfenced(text: str) -> str:
+    """A file pasted from a chat often comes with the fence that was around it."""
+    opening, inner = _FENCE.match(text), text.rstrip()
+    if not opening or not inner.endswith("\n" + opening[1]):
+        return text
+    inner = inner[opening.end() :].rstrip("`")
+    return text if opening[2] is None and "```" in inner else "\n" * opening[0].count("\n") + inner
 
 
 def _uses(bank: Path, options: Options) -> dict[str, importance.Use]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
+from unicodedata import normalize
 
 import msgspec
 
@@ -61,7 +62,7 @@ def instant(field: str, value: object, order: DateOrder | None = None) -> float 
     if absent(value):
         return None
     try:
-        moment = _moment(" ".join(str(value).split()), order)
+        moment = _moment(" ".join(normalize("NFKC", str(value)).split()), order)
     except InvalidInput as error:
         raise InvalidInput(f"{field} {shown(value)} {error}") from None
     except (ValueError, OverflowError, OSError):
@@ -116,8 +117,8 @@ def number(field: str, value: object) -> float | None:
     """Takes a decimal comma and a per cent sign."""
     if absent(value):
         return None
-    text = "".join(str(value).split()).replace(",", ".")
-    if not re.fullmatch(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?%?", text[:60]):
+    text = "".join(normalize("NFKC", str(value)).split()).replace(",", ".")
+    if not re.fullmatch(r"[-+]?(?:\d{1,20}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?%?", text):
         raise InvalidInput(f"{field} {shown(value)} is not a number.")
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
@@ -146,7 +147,7 @@ def tags(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
         return checks.tags([str(tag) for tag in value if tag not in (None, "")])
     text = "" if absent(value) else str(value).strip()
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, UnicodeError):
         return tags(msgspec.json.decode(text, type=list[str]))
     if text[:1] + text[-1:] == "[]":
         text = re.sub("['\"]", "", text[1:-1])

@@ -25,7 +25,7 @@ _PLACEHOLDER = re.compile(
 )
 _DENIAL = re.compile(rf"{_NOTHING}|no {_THINGS} (?:for|on|at|in|to) .*")
 _CLAUSE_END = re.compile(r"[.!;,(\u2013\u2014]| - |[\u2600-\u27bf\U0001f300-\U0001faff]")
-_PROMPT = re.compile(r"\[[^\[\]]*[^\W\d][^\[\]]*\]|\{\{[^{}]*\}\}|<[^<>:/@]+ [^<>:/@]+>")
+_PROMPT = re.compile(r"\[[A-Z][a-z]+(?: [^\[\]]{1,200})?\]|\{\{[^{}]*\}\}|<[a-z]+ [a-z ]{1,80}>")
 _FIELD = re.compile(r"[*_]{0,2}([^:*_\n]{1,40})(?:[*_]{0,2}:|:[*_]{0,2})(?:\s+|$)(.*)", re.S)
 _ID = re.compile(r"\W{0,8}((?!P\d\b)(?:[A-Z]{1,8}[-_]|ADR ?|[A-Z])\d{1,6})\b(?![.-]\d)")
 _BOX = re.compile(r"\[([ xX])\]\s+")
@@ -70,7 +70,8 @@ def is_unfilled(text: str) -> bool:
     if is_placeholder(text):
         return True
     value = (field(text) or ("", text))[1].strip()
-    return value != text and (not words(value) or bool(_PROMPT.fullmatch(value) and " " in value))
+    blank = not value.strip("-\u2013\u2014") and (bool(value) or text.startswith("**"))
+    return value != text and (blank or bool(_PROMPT.fullmatch(value) and " " in value))
 
 
 def is_denial(text: str) -> bool:

@@ -94,10 +94,7 @@ class Sync:
         notes = await to_thread.run_sync(read_markdown, text, str(self._path))
         await self._storage.flush()
         if written is None:
-            lines = await context.hot_lines(self._storage, self._viewpoint, self._count_tokens)
-            current = {edits.mark(each.note) for each in edits.shown(lines)}
-            new = [note for note in merge_repeats(notes) if edits.mark(note) not in current]
-            found, stacks = edits.Edits(new, [], []), {}
+            found, stacks = edits.Edits(merge_repeats(notes), [], []), {}
         else:
             stacks = await self._stacks([name for ids in written.values() for name in ids])
             tops = {name: stack[0] for name, stack in stacks.items()}
@@ -140,6 +137,10 @@ class Sync:
         if not notes:
             return []
         storage, view, now = self._storage, self._viewpoint, self._storage.now()
+        # Another sync may have written the file, and stopped before it recorded that.
+        lines = await context.hot_lines(storage, view, self._count_tokens)
+        current = {edits.mark(each.note) for each in edits.shown(lines)}
+        notes = [note for note in notes if edits.mark(note) not in current]
         cycles = await storage.cycles(view.namespace)
         records: list[Record] = []
         for note in notes:

@@ -184,3 +184,11 @@ async def test_compress_archives_the_whole_bank_and_then_rebalances(coordinator,
     second = await coordinator.compress(archive=tmp_path / "archives")
     assert (second.archive.name, second.moves) == (f"bank-{day}-2.md", ())
     assert report.archive.read_text().endswith(lessons) and await coordinator.cycle() == 0
+
+
+@embedded
+async def test_lines_that_the_store_shows_are_never_added_again(coordinator, memory, bank):
+    await memory.remember("word " * 500, key="cut")
+    await memory.put("A draft", tier="medium")
+    bank.write_text(await coordinator.bank())
+    assert touched(await coordinator.sync_bank(bank)) == ()

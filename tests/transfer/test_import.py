@@ -138,6 +138,8 @@ async def test_encoding_line_ends_and_suffix_change_nothing(coordinator, memory,
         view = coordinator.view(namespace=codec)
         await view.import_path(saved(tmp_path, "bare", text.replace("\n", end).encode(codec)))
         assert await said(view.memory) == await said(memory)
+    again = await coordinator.import_path(saved(tmp_path, name, f"```\n{text}```\n"), dry_run=True)
+    assert (again.added, again.existing) == (0, len(await said(memory)))
 
 
 @pytest.mark.parametrize(
@@ -158,11 +160,14 @@ BAD = [
     ("a.csv", "kind,content\nfact,a,b\n", "line 2: the row has 3 cells"),
     ("a.csv", 'kind,content\nfact,"two\nlines"\nfact,\n', "line 4: content is empty"),
     ("a.csv", "price,size\n1,2\n", "line 1: no column"),
+    ("a.csv", "id,kind,tags\n1,decision,x\n2,fact,y\n", "line 1: no column has"),
+    ("a.csv", "1,decision,Use UTC\n2,fact,Salt\n", "line 1: no column has the"),
     ("a.csv", b"PK\x03\x04...", "Excel"),
     ("a.json", '{"entries": [\n{"content": "x"},\n{"id": 2}]}', "line 3: .*no content"),
     ("a.json", '{"entries": [\n{"content": "a\\u0000"}]}', "line 2: content holds a NUL"),
     ("a.json", '{"entries": [\n{"content": "x", "scope": "all"}]}', "line 2: scope 'all'"),
     ("a.json", '{\n"entries": [\n{"content": "x"}', "line 3: .*ends too early"),
+    ("a.json", '{"content": "x", "tags": "\\ud800"}', "line 1: tags holds a lone surrogate"),
     ("a.json", "[" * 5000, "line 1: .*too deep"),
     ("a.jsonl", '{"name":"a","observations":[]}\n{"name":"b"\n{"x":1}', "line 2: .*not valid JSON"),
     ("a.jsonl", '{"name":"a","observations":[]}\n{"type":"relation","from":"a"}', "line 2: "),
@@ -194,9 +199,11 @@ async def test_options_settle_what_a_file_leaves_open(coordinator, memory, tmp_p
 
 
 @embedded
-async def test_a_missing_or_huge_file_is_refused(coordinator, tmp_path, monkeypatch):
+async def test_a_missing_empty_or_huge_file_is_refused(coordinator, tmp_path, monkeypatch):
     with pytest.raises(InvalidInput, match=r"nowhere\.md: No such file"):
         await coordinator.import_path(tmp_path / "nowhere.md")
+    with pytest.raises(InvalidInput, match="the file is empty"):
+        await coordinator.import_path(saved(tmp_path, "backup.jsonl", ""))
     monkeypatch.setattr(decoding, "FILE_BYTES", 2**20)
     with pytest.raises(InvalidInput, match="over the limit of 1 MiB"):
         await coordinator.import_path(saved(tmp_path, "big.md", "- a\n" * 2**19))

@@ -23,7 +23,7 @@ def test_a_bank_gives_one_entry_for_each_thing_that_it_says():
         "blocker: **Tide feed** returns 403 since Monday",
         "~blocker: ~~Staging disk is full~~ **RESOLVED:** logs now rotate",
         "decision: DEC-2: Cache timetables in Redis — Rationale: The feed is slow\n"
-        "DEC-2: Timetables are cached in Redis (ten minutes)",
+        "- Also: Timetables are cached in Redis (ten minutes)",
         "decision: DEC-1: Store times in UTC — Rationale: Ports span zones",
         "decision: DEC-2: Ship on Tuesdays — Rationale: Support is in",
         "observation: _Older decisions are in the archive._",
@@ -155,6 +155,18 @@ SHAPES = {
     "a file that is one memory": (
         "---\nname: units\ndescription: Use knots\ntype: feedback\n---\nNot km/h.\n\n**Why:** crew",
         ["correction: Use knots\nNot km/h.\n\n**Why:** crew"],
+    ),
+    "items that need their heading": (
+        "# Never Late Ferries\n## Anti-patterns\n- Globals\n## Git\nNever do these:\n- Force push",
+        ["pattern: Anti-patterns: Globals", "observation: Never do these: Force push"],
+    ),
+    "values that only look unfilled": (
+        "## Facts\n- Tests: ✅\n- Ports: [north, south]\n- **Owner:**\n- Next: —",
+        ["fact: Tests: ✅", "fact: Ports: [north, south]"],
+    ),
+    "a bold rule above a list": (
+        "**Always board the cars first**\n- Then bikes",
+        ["observation: **Always board the cars first**", "observation: Then bikes"],
     ),
     "other front matter": ("---\ntitle: x\n---\n## Facts\n- Salt", ["fact: Salt"]),
     "a link definition": (

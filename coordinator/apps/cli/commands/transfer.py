@@ -37,6 +37,7 @@ def _on_disk(path: Path) -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         copy = Path(folder, "stdin")
         with (
+            output.interruptible(),
             copy.open("wb") as file,
             path.open("rb") if path.is_fifo() else sys.stdin.buffer as pipe,
         ):
@@ -67,8 +68,10 @@ async def import_path(
 
     Nothing is overwritten, a second run adds nothing, and one bad file stops it all.
     """
+    # Searches make the vectors later. An embedder that is named must still claim the store.
+    named = store.arguments()["embedder"] != "auto"
     with _on_disk(path) as source:
-        async with store.coordinator(model=False) as coordinator:
+        async with store.coordinator(model=named and not dry_run) as coordinator:
             with output.progress("Importing") as progress:
                 report = await coordinator.import_path(
                     source,
@@ -93,7 +96,7 @@ def _tell(report: "ImportReport") -> None:
         output.note(f"Skipped {output.line(str(path))}, which is not a memory file.")
     if report.skipped[10:]:
         output.note(f"Skipped {len(report.skipped) - 10:,} more.")
-    parts = [f"{'Would add' if report.dry_run else 'Added'} {_entries(report.added)}"]
+    parts = [f"{'Would add' if report.dry_run else 'Added'} {output.count(report.added, 'entry')}"]
     if report.added:
         parts[0] += f" to {output.line(', '.join(report.namespaces))}"
     for count, what in (
@@ -107,10 +110,6 @@ def _tell(report: "ImportReport") -> None:
     output.say("; ".join(parts) + ".")
 
 
-def _entries(count: int) -> str:
-    return f"{count:,} {'entry' if count == 1 else 'entries'}"
-
-
 async def export(
     store: Store,
     file: Annotated[
@@ -120,12 +119,17 @@ async def export(
         Literal["jsonl", "markdown", "csv"] | None,
         typer.Option(help="By default that of the file's suffix, or else jsonl."),
     ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Write out the store. JSON Lines is the lossless backup; Markdown and CSV are for reading.
 
     It takes every namespace and profile, unless you pass --namespace or --profile.
     """
+    from continuum import InvalidInput
+
     piped = file is None or str(file) == "-"
+    if piped and json:
+        raise InvalidInput("--json needs a FILE, since the export itself would go to stdout.")
     async with store.coordinator(model=False) as coordinator:
         with output.progress("Exporting") as progress:
             report = await coordinator.export(
@@ -135,8 +139,13 @@ async def export(
                 profile=store.profile,
                 progress=None if piped else progress,
             )
+    if json:
+        output.json(report)
+        return
     places = output.line(", ".join(report.namespaces))
-    output.note(f"Exported {_entries(report.entries)}{f' from {places}' if places else ''}.")
+    output.note(
+        f"Exported {output.count(report.entries, 'entry')}{f' from {places}' if places else ''}."
+    )
     if report.degraded:
         output.note(f"Drafts may be missing. Out of reach: {', '.join(report.degraded)}.", "yellow")
 
@@ -168,14 +177,19 @@ async def compress(
         output.json(report)
         return
     if report.archive:
-        output.say(f"Archived {_entries(report.archived)} in {output.line(str(report.archive))}.")
-    output.say(f"Moved {_entries(len(report.moves))}.")
+        archived = output.count(report.archived, "entry")
+        output.say(f"Archived {archived} in {output.line(str(report.archive))}.")
+    output.say(f"Moved {output.count(len(report.moves), 'entry')}.")
 
 
-async def show(store: Store) -> None:
+async def show(store: Store, json: Json = False) -> None:
     """Print the bank."""
     async with store.coordinator(model=False) as coordinator:
-        output.document(await coordinator.bank())
+        text = await coordinator.bank()
+    if json:
+        output.json({"text": text})
+    else:
+        output.say(text.rstrip("\n"))
 
 
 async def sync(
