@@ -162,8 +162,10 @@ def _columns(header: list[str]) -> dict[str, int]:
     for field, options in _HEADERS.items():
         if best := next((option for option in options if option in names), None):
             columns[field] = names.index(best)
-    if all(folded(column) in names for column in COLUMNS):  # Continuum's own, which names owners
-        columns |= {field: names.index(field) for field in ("namespace", "profile", "tier", "heat")}
+    # Continuum's own export names owners, which must hold even if some columns were deleted.
+    if "namespace" in names and 2 * sum(folded(name) in names for name in COLUMNS) > len(COLUMNS):
+        own = ("namespace", "profile", "tier", "heat")
+        columns |= {field: names.index(field) for field in own if field in names}
     return columns
 
 
@@ -184,7 +186,7 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
             f"Put quotes around a cell that holds {layout.separator!r}."
         )
     row = [_unguarded(cell) for cell in row] + [""] * len(header)
-    own = "heat" in columns
+    own = "namespace" in columns
     cell = {field: row[n] if own else row[n].strip() for field, n in columns.items()}.get
     extra: dict[str, Any] = {
         title.strip() or f"column {n + 1}": row[n].strip()

@@ -1,6 +1,7 @@
 """From notes to records, under keys that overwrite nothing and repeat nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -68,8 +69,13 @@ def record_of(
     )
 
 
+def _plain(record: Record) -> str:
+    """The text, whichever way its spaces and accents were saved."""
+    return normalize("NFC", one_line(record.content))
+
+
 def _saying(record: Record) -> str:
-    return digest(record.kind, one_line(record.content))
+    return digest(record.kind, _plain(record))
 
 
 class Placer:
@@ -100,6 +106,8 @@ class Placer:
 
         Only a new one has version 0.
         """
+        if not batch:
+            return []
         namespace = batch[0].namespace
         refs: list[tuple[Owner, str]] = [(r.owner, key) for r in batch for key in _keys(r)]
         stacks = [stack for stack in await self._storage.stacks(namespace, refs) if stack]
@@ -130,7 +138,7 @@ class Placer:
 
 def _covers(copy: Record, record: Record, keyless: bool) -> bool:
     """One text under two headings is two entries, but a key's kind may have been changed."""
-    same_text = one_line(copy.content) == one_line(record.content)
+    same_text = _plain(copy) == _plain(record)
     return same_text and (copy.kind is record.kind or not keyless)
 
 

@@ -10,6 +10,7 @@ from continuum import ContinuumMemory, InvalidInput, Kind
 from continuum.formats import backup_lines, sheet
 from continuum.record import Record, State
 from coordinator import MemoryCoordinator
+from tests.knowledge.outcomes import THEME, outcome, write_theme
 
 embedded = pytest.mark.parametrize("backend", ["sqlite"])
 AWKWARD = ["=1+1", "+49 30", "-2", "@cmd", "\t=x", "'=quoted", "a;=b", "# one\n## Blockers\n- two"]
@@ -208,3 +209,33 @@ def test_any_text_survives_csv(text):
     cells = dict.fromkeys(sheet.COLUMNS, "") | {"content": text, "kind": Kind.FACT}
     written = sheet.csv_row(sheet.COLUMNS) + sheet.csv_row(cells.values())
     assert [note.content for note in sheet.read_csv(written.replace("\r", ""), "a")] == [text]
+
+
+@embedded
+async def test_debates_patterns_and_transcripts_come_through(coordinator, memory, other, tmp_path):
+    from continuum.integrations.openai_agents import ContinuumSession
+
+    turns = [{"role": "user", "content": f"turn {n}"} for n in range(12)]
+    await ContinuumSession("chat", memory).add_items(turns)
+    await coordinator.commit_debate(outcome())
+    await write_theme(memory)
+    await coordinator.promote()
+    await coordinator.export(path := tmp_path / "backup.jsonl")
+    await other.import_path(path)
+    await other.promote()
+    lines = unversioned(await exported(other))
+    assert lines == unversioned(path.read_bytes())
+    assert {"consensus", "critique", "pattern", "session_item"} < {x.get("kind") for x in lines}
+    assert await ContinuumSession("chat", other.memory).get_items() == turns
+    await other.memory.delete("t0")
+    assert THEME[0].encode() not in await exported(other)
+
+
+@embedded
+async def test_a_trimmed_csv_export_still_keeps_tenants_apart(coordinator, other, tmp_path):
+    for namespace in ("north", "south"):
+        await coordinator.view(namespace=namespace).memory.remember(f"of the {namespace}")
+    rows = csv.reader(io.StringIO((await exported(coordinator, format="csv")).decode("utf-8-sig")))
+    (path := tmp_path / "a.csv").write_text("".join(";".join(row[:9]) + "\n" for row in rows))
+    await other.import_path(path)
+    assert await other.memory.namespaces() == ["north", "south"]

@@ -251,3 +251,11 @@ async def test_two_imports_at_once_add_each_entry_once(open_memory, memory):
 async def test_a_file_may_hold_more_than_one_transaction(coordinator, memory, tmp_path):
     path = saved(tmp_path, "a.csv", "content\n" + "".join(f"n{n}\n" for n in range(10_050)))
     assert (await coordinator.import_path(path)).added == (await memory.stats()).entries == 10_050
+
+
+@embedded
+async def test_other_spaces_and_accents_are_the_same_text(coordinator, tmp_path):
+    assert (await coordinator.import_path(saved(tmp_path, "a.md", "- The caf\u00e9"))).added == 1
+    assert (
+        await coordinator.import_path(saved(tmp_path, "b.md", "- The\xa0cafe\u0301"))
+    ).added == 0
