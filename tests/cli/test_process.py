@@ -20,6 +20,14 @@ COMMAND = (sys.executable, "-m", "coordinator.apps.cli")
 HOSTILE = "[bold]a[/red] :smile: \x1b]0;title\x07\x9b2J\rb\u202ec"
 
 
+@pytest.fixture(autouse=True)
+def _children_hear_ctrl_c():
+    """A shell's background job ignores SIGINT, and its children would inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 def environment(store, **variables):
     plain = {name: value for name, value in store.environment.items() if "COLOR" not in name}
     return plain | {"TERM": "xterm", "COLUMNS": "120", "CONTINUUM_EMBEDDER": "none"} | variables
@@ -41,6 +49,13 @@ class Terminal:
 
     def type(self, text):
         os.write(self.master, text.encode())
+
+    def interrupt(self):
+        """A signal between the prompt and the start of the read does not wake it, so repeat."""
+        while self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(10)
 
     def finish(self):
         with suppress(OSError):  # how Linux says that the other end has closed
@@ -113,7 +128,7 @@ async def test_erase_asks_on_a_terminal(store, memory, answer, code, left):
     await memory.remember("x")
     with terminal(store, "erase", "--profile", "default") as screen:
         screen.expect("[y/N]")
-        screen.type(answer) if answer else screen.process.send_signal(signal.SIGINT)
+        screen.type(answer) if answer else screen.interrupt()
         ended, text = screen.finish()
     assert (ended, (await memory.stats()).entries) == (code, left)
     assert "Traceback" not in text

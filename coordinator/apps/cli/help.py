@@ -20,6 +20,8 @@ class Section(StrEnum):
 
 
 _NOISE = re.compile(r"; x>=[01](?=\])|  \[x>=[01]\]")  # nobody expects a negative count
+_METAVARS = {"str": "TEXT", "int": "N", "float": "NUMBER", "path": "PATH"}
+_TYPE = re.compile(rf"<(?:list\[)?({'|'.join(_METAVARS)})(?:\]| range)?>")
 _Rows = defaultdict[str, list[tuple[str, str]]]
 
 
@@ -54,6 +56,11 @@ def _argument(parameter: Any) -> str:
     return f"{shown}..." if parameter.nargs == -1 else shown
 
 
+def _option(spelling: str) -> str:
+    """Typer names the Python type of a value that has no metavar."""
+    return _TYPE.sub(lambda match: _METAVARS[match[1]], spelling)
+
+
 def _parameters(command: TyperCommand | TyperGroup, context: Any) -> _Rows:
     sections: _Rows = defaultdict(list, {"Arguments": [], "Options": []})
     for parameter in command.get_params(context):
@@ -61,7 +68,9 @@ def _parameters(command: TyperCommand | TyperGroup, context: Any) -> _Rows:
             if parameter.param_type_name == "argument":
                 sections["Arguments"].append((_argument(parameter), _NOISE.sub("", row[1])))
             else:
-                sections[_panel(parameter) or "Options"].append((row[0], _NOISE.sub("", row[1])))
+                sections[_panel(parameter) or "Options"].append(
+                    (_option(row[0]), _NOISE.sub("", row[1]))
+                )
     return sections
 
 
