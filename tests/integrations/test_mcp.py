@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -80,6 +81,16 @@ async def test_only_the_protocol_reaches_stdout_and_the_end_of_input_ends_it(sto
     rest, errors = await process.communicate(b"\n")
     assert (rest, process.returncode) == (b"", 0)
     assert b"keyword only" in errors
+
+
+@embedded
+async def test_ctrl_c_ends_it_while_its_input_is_open(store):
+    process = await store.spawn("from coordinator.apps.cli import main; main()", *COMMAND[2:])
+    process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+    await process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert await process.wait() == 130
+    process.stdin.close()
 
 
 async def test_the_tools_store_correct_brief_and_forget(coordinator, memory):

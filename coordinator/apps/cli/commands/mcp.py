@@ -1,11 +1,14 @@
 """`continuum mcp`."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from coordinator.apps.cli import output
 from coordinator.apps.cli.frame import Section, Store, command
+
+_HOST, _PORT = "127.0.0.1", 8001
 
 
 def register(app: typer.Typer) -> None:
@@ -18,8 +21,8 @@ async def mcp(
         bool, typer.Option("--read-only", help="Leave out the tools that write.")
     ] = False,
     http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP.")] = False,
-    host: Annotated[str, typer.Option(help="Any but loopback needs tokens.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8001,
+    host: Annotated[str, typer.Option(help="Any but loopback needs tokens.")] = _HOST,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = _PORT,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name by which clients reach the server."),
@@ -30,23 +33,41 @@ async def mcp(
 ) -> None:
     """Serve the memory to MCP clients, over stdio unless --http is given."""
     from continuum import InvalidInput
-    from coordinator import MemoryCoordinator
-    from coordinator.apps.mcp.server import build
 
-    if not http and (require_tokens or allow_host or (host, port) != ("127.0.0.1", 8001)):
+    if http:
+        await _over_http(store, not read_only, host, port, allow_host or [], require_tokens)
+    elif require_tokens or allow_host or (host, port) != (_HOST, _PORT):
         raise InvalidInput("--host, --port, --allow-host and --require-tokens need --http.")
-    async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
-        if not http:
-            await build(coordinator, writable=not read_only).run_stdio_async()
-            return
-        from coordinator.apps.mcp.http import PATH, application
-        from coordinator.apps.web import origins, serving
+    else:
+        await _over_stdio(store, not read_only)
 
-        guarded = await serving.needs_tokens(memory, host, allow_host or (), require_tokens)
-        hosts = origins.allowed(allow_host or ())
+
+async def _over_stdio(store: Store, writable: bool) -> None:
+    from coordinator import MemoryCoordinator
+    from coordinator.apps.mcp import server, stdio
+
+    stopped = None
+    try:
+        async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
+            stopped = await stdio.serve(server.build(coordinator, writable=writable))
+    finally:
+        if stopped is not None:
+            os._exit(128 + stopped)
+
+
+async def _over_http(
+    store: Store, writable: bool, host: str, port: int, names: list[str], require_tokens: bool
+) -> None:
+    from coordinator import MemoryCoordinator
+    from coordinator.apps.mcp.http import PATH, application
+    from coordinator.apps.web import origins, serving
+
+    async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
+        guarded = await serving.needs_tokens(memory, host, names, require_tokens)
+        hosts = origins.allowed(names)
         with serving.listen(host, port) as listener:
             async with application(
-                coordinator, writable=not read_only, require_tokens=guarded, hosts=hosts
+                coordinator, writable=writable, require_tokens=guarded, hosts=hosts
             ) as app:
                 with serving.stopped_by_signals(server := serving.Server(app)):
                     output.say(f"Serving {serving.address(listener)}{PATH}")
