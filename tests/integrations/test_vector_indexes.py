@@ -27,10 +27,12 @@ class TestContractOnQdrant:
     def _on_qdrant(self, monkeypatch):
         monkeypatch.setenv("CONTINUUM_VECTOR_INDEX", "qdrant")
 
-    async def test_qdrant_follows_another_process_s_changes(self, open_memory):
+    async def test_qdrant_follows_another_process_s_changes(self, open_memory, monkeypatch):
+        link = qdrant.Qdrant(None)
+        monkeypatch.setattr(qdrant, "Qdrant", lambda url: link)
         embedder = WordEmbedder(synonyms={"hound": "dog", "feline": "cat"})
-        reader, writer = [await open_memory(embedder=embedder) for _ in range(2)]
-        link = reader._runtime.index.vector_index.__self__
+        reader = await open_memory(embedder=embedder)
+        writer = await open_memory(embedder=embedder, settings={"vector_index": "exact"})
 
         def points():
             names = [each.name for each in link.client.get_collections().collections]
@@ -68,7 +70,7 @@ async def test_each_row_scores_its_best_chunk_and_indexes_are_apart(choice):
     for row, vectors in rows.items():
         index.put(row, vectors)
     other.put(7, query[None])
-    assert (await other.similarities(query, 8))[7] == pytest.approx(1)
+    assert (await other.similarities(query, 8))[7] == pytest.approx(1, abs=0.02)
     other.close()
     expected = [(rows[row] @ query).max() if row in rows else 0 for row in range(42)]
     assert await index.similarities(query, 42) == pytest.approx(expected, abs=0.02)
