@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from continuum.search.analyzer import STOP_WORDS
 
 Matrix = NDArray[np.float32]
-_MOST_GROUPS = 10
+_MOST_GROUPS = 16
 _NEIGHBOURS = 12
 _STEPS = 250
+_GAP = 0.02
 _LABEL_WORDS = 3
 _WORD = re.compile(r"[^\W\d_]{3,24}")
 
@@ -37,7 +38,9 @@ def chart(texts: Sequence[str], vectors: Matrix) -> Chart:
     low, extent = places.min(axis=0), np.ptp(places, axis=0)
     scaled = np.where(extent > 1e-6, (places - low) / np.maximum(extent, 1e-6), 0.5)
     return Chart(
-        [(round(x, 4), round(y, 4)) for x, y in scaled.tolist()], groups, _labels(texts, groups)
+        [(round(x, 4), round(y, 4)) for x, y in _spread(scaled).tolist()],
+        groups,
+        _labels(texts, groups),
     )
 
 
@@ -68,6 +71,18 @@ def _layout(similar: Matrix) -> Matrix:
         speed = 0.8 * speed - size / 4 * (force.sum(axis=1)[:, None] * places - force @ places)
         places = places + speed
     return places
+
+
+def _spread(places: Matrix) -> Matrix:
+    """Nudge apart the places that would hide each other."""
+    places = places + np.random.default_rng(0).normal(0, _GAP / 10, places.shape).astype(np.float32)
+    for _ in range(30):
+        distances = np.sqrt(_squared_distances(places, places)) + np.eye(len(places), dtype="f4")
+        push = np.maximum(_GAP / np.maximum(distances, 1e-4) - 1, 0) / 3
+        places = np.clip(places + push.sum(axis=1)[:, None] * places - push @ places, -0.1, 1.1)
+    low, high = np.minimum(places.min(axis=0), 0), np.maximum(places.max(axis=0), 1)
+    spread: Matrix = (places - low) / (high - low)
+    return spread
 
 
 def _groups(places: Matrix) -> list[int]:
@@ -102,6 +117,7 @@ def _labels(texts: Sequence[str], groups: Sequence[int]) -> list[str]:
 
     def label(words: Counter[str]) -> str:
         weights = {word: math.sqrt(n) * n / (everywhere[word] + 1) for word, n in words.items()}
-        return ", ".join(sorted(weights, key=lambda word: (-weights[word], word))[:_LABEL_WORDS])
+        ranked = sorted(weights, key=lambda word: (-weights[word], -len(word), word))
+        return ", ".join(ranked[:_LABEL_WORDS])
 
     return [label(words) for words in within]

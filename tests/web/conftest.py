@@ -39,7 +39,7 @@ async def visit():
             faults.append(message.text)
 
     program = shutil.which("chromium") or missing("this test needs Debian's chromium")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=20_000)
     async with async_playwright() as playwright, await open_browser(playwright, program) as browser:
 
         async def opened(url, **options):

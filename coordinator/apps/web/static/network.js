@@ -41,7 +41,7 @@ export function network(onPick) {
   function fit() {
     const [xs, ys] = ["x", "y"].map((axis) => [...nodes.values()].map((node) => node[axis]));
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    view = { x: (left + right) / 2, y: (top + bottom) / 2 + 8, width: Math.max(canvas.clientWidth, right - left + 170), height: Math.max(canvas.clientHeight, bottom - top + 90) };
+    view = { x: (left + right) / 2, y: (top + bottom) / 2 + 8, width: Math.max(canvas.clientWidth / 1.2, right - left + 170), height: Math.max(canvas.clientHeight / 1.2, bottom - top + 90) };
     frame();
   }
 

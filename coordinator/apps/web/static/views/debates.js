@@ -24,7 +24,7 @@ async function load() {
 function debateCard(debate) {
   const { id, agreed, dissents, participants } = debate;
   const vote = (name) => (agreed.includes(name) ? ["good", "agreed"] : dissents.some(({ agent }) => agent === name) ? ["bad", "dissented"] : ["forgotten", "abstained"]);
-  const other = (words, target) => target && h("a", { href: link("debates", { id: target }) }, `${words} ${target}`);
+  const other = (words, target) => target && h("a.link.text", { href: link("debates", { id: target }) }, `${words} ${target}`);
   const record = () => openEntry({ key: `debate:${id}:consensus`, scope: "shared" });
   return h(
     `article.card.debate${debate.superseded_by ? ".superseded" : ""}`,
@@ -32,10 +32,10 @@ function debateCard(debate) {
     h("p.text.conclusion", { dir: "auto" }, clip(debate.conclusion, 1500)),
     h("ul.legend", { "aria-label": "Votes" }, participants.map((name) => h("li", tone(vote(name)[0]), h("b", name), vote(name)[1]))),
     dissents.filter(({ reasons }) => reasons.length).map(({ agent, reasons }) => h("blockquote.text", h("b", `${agent}: `), clip(reasons.join(" · "), 600))),
+    other("Supersedes the debate", debate.supersedes), other("Superseded by the debate", debate.superseded_by),
     h("footer.about",
       h("span", meter(debate.confidence, "Confidence"), ` ${percent(debate.confidence)} confident`), debate.validated && h("span.flag", "validated"),
       debate.rounds > 0 && h("span", count(debate.rounds, "round")), when(debate.committed_at),
-      other("supersedes", debate.supersedes), other("superseded by", debate.superseded_by),
       h("button.link", { type: "button", "data-id": id, "data-row": true, onclick: record }, "Record")),
   );
 }

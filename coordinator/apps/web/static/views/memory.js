@@ -58,7 +58,7 @@ export function show(page, params, signal) {
   }
 
   drawFilters();
-  const lead = viewer.everyone ? "The entries of every profile, newest first." : `What the profile ${viewer.profile} can see, newest first.`;
+  const lead = viewer.everyone ? "The entries of every profile." : `What the profile ${viewer.profile} can see.`;
   page.append(heading("Memory", lead, viewer.writes && button("Add entry", add, { glyph: "add", style: "primary" })), search, filters, results);
   if (params.focus) {
     note({ focus: null });

@@ -1,0 +1,161 @@
+"""The page, in a real browser."""
+
+from playwright.async_api import expect
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from coordinator.apps.web import create_app
+from coordinator.tokens import Tokens
+from tests.helpers import keys
+from tests.web.support import furnish, on_sqlite, run_command
+
+pytestmark = on_sqlite
+MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+
+
+def texts(page):
+    return page.locator(".entry .text")
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+async def add(page, content, kind):
+    await button(page, "Add entry").click()
+    form = page.get_by_role("dialog")
+    await form.get_by_label("Content").fill(content)
+    await form.get_by_label("Kind").select_option(kind)
+    await button(form, "Add").click()
+    await expect(form).to_have_count(0)
+
+
+async def test_add_search_filter_and_delete_while_another_browser_watches(
+    client, visit, memory, store
+):
+    page, watcher = [await visit(client.base_url.join("/#/memory")) for _ in range(2)]
+    await expect(watcher.get_by_text("Nothing remembered yet")).to_be_visible()
+    await watcher.evaluate("window.sameLoad = true")
+    await add(page, "Ana likes green tea", "preference")
+    await add(page, "Postgres won", "decision")
+    await expect(texts(watcher)).to_have_text(["Postgres won", "Ana likes green tea"])
+    assert await keys(memory, tiers="slow") == await keys(memory)
+
+    await page.get_by_role("searchbox").fill("tea")
+    await expect(texts(page)).to_have_text(["Ana likes green tea"])
+    await page.get_by_label("Kind").select_option("decision")
+    await button(page, "Clear the search").click()
+    await expect(texts(page)).to_have_count(2)
+    await page.get_by_label("Kind").select_option("decision")
+    await page.reload()
+    await expect(texts(page)).to_have_text(["Postgres won"])
+
+    await button(page, "Delete").click()
+    await button(page, "Cancel").click()
+    assert len(await keys(memory)) == 2
+    await button(page, "Delete").click()
+    await button(page.get_by_role("dialog"), "Delete").click()
+    await expect(texts(watcher)).to_have_text(["Ana likes green tea"])
+
+    await run_command(store, "add", "from the command line")
+    await expect(texts(watcher).first).to_have_text("from the command line")
+    assert await watcher.evaluate("window.sameLoad")
+
+
+async def test_markup_stays_text_and_every_view_fits_a_phone(client, visit, coordinator):
+    await furnish(coordinator, MARKUP)
+    page = await visit(client.base_url, viewport={"width": 360, "height": 740}, is_mobile=True)
+
+    async def check(where="main"):
+        await expect(page.locator(where)).to_contain_text(MARKUP)
+        assert await page.locator("body script, main img, dialog img").count() == 0
+        assert await page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    for view in ("Overview", "Prompt", "Debates", "Mound", "Memory"):
+        await page.get_by_role("navigation").get_by_role("link", name=view).click()
+        await expect(page).to_have_title(f"{view} · Continuum")
+        await check()
+    await page.locator('[data-key="note"] .open').click()
+    await check("dialog .history")
+    await page.goto(f"{client.base_url}/#/map")
+    await page.locator(".clusters button").first.click()
+    await check(".clusters")
+    await page.goto(f"{client.base_url}/#/graph?node=shard")
+    await check(".node-panel")
+
+
+async def test_an_entry_is_managed_by_keyboard_alone(client, visit, memory, coordinator, clock):
+    await memory.remember("long forgotten", key="old")
+    clock.advance(90 * 86400)
+    await coordinator.prune()
+    await memory.remember("first draft", key="..", tags=["a,b"], metadata={"big": 2**60 + 1})
+    page = await visit(client.base_url)
+    press, drawer = page.keyboard.press, page.get_by_role("dialog", name="Entry", exact=True)
+    await expect(page.get_by_text("Healthy")).to_be_visible()
+    await press("/")
+    await expect(page.get_by_role("searchbox")).to_be_focused()
+    await expect(texts(page)).to_have_text(["first draft"])
+    for key in ("ArrowDown", "p"):
+        await press(key)
+    await expect(page.locator(".entry")).to_contain_text("pinned")
+
+    await press("e")
+    await memory.update("..", "a rival's edit")
+    await page.get_by_label("Content").fill("second draft")
+    await press("Control+Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("Somebody changed")
+    await press("Control+Enter")
+    await expect(texts(page)).to_have_text(["second draft"])
+    entry = await memory.get("..", touch=False)
+    assert (entry.tags, entry.metadata, entry.reads) == (("a,b",), {"big": 2**60 + 1}, 0)
+
+    await expect(page.locator(".entry .open")).to_be_focused()
+    await press("Enter")
+    versions = ["second draft", "a rival's edit", "first draft"]
+    await expect(drawer.locator(".history .text")).to_have_text(versions)
+    await expect(drawer).to_contain_text(entry.reason, ignore_case=True)
+    await press("Escape")
+
+    await page.get_by_label("Heat").select_option("forgotten")
+    await expect(texts(page)).to_have_text(["long forgotten"])
+    await page.locator(".entry .open").press("r")
+    await expect(page.get_by_text("Nothing matches")).to_be_visible()
+    assert await keys(memory, heat="warm") == ["old"]
+
+    light = await page.evaluate("getComputedStyle(document.body).backgroundColor")
+    await press("t")
+    await page.reload()
+    await expect(page.locator("body")).not_to_have_css("background-color", light)
+
+
+async def test_the_graph_expands_and_shows_a_features_edits(client, visit, coordinator):
+    await furnish(coordinator, "oak")
+    page = await visit(client.base_url.join("/#/graph"))
+    await page.get_by_role("searchbox").fill("scaling")
+    await page.locator(".matches button").click()
+    await expect(page.locator(".node text")).to_have_text(["Scaling oak", "Add oak"])
+    await expect(page.locator(".edits li")).to_contain_text(["sharding_oak"])
+    await page.locator(".node", has_text="Add oak").locator("circle").click()
+    await expect(page.locator(".node text")).to_have_text(
+        ["Scaling oak", "Add oak", "sharding_oak"]
+    )
+
+
+async def test_signing_in_to_a_mounted_app(serve, visit, coordinator, memory):
+    app = create_app(coordinator, require_tokens=True)
+    client = await serve(Starlette(routes=[Mount("/memory", app)]))
+    token, secret = await Tokens(memory).create("acme", "read")
+    page = await visit(client.base_url.join("/memory#/memory"))
+    await page.get_by_label("Token").fill("wrong")
+    await button(page, "Sign in").click()
+    await expect(page.get_by_role("alert")).to_contain_text("not valid")
+    await page.get_by_label("Token").fill(secret)
+    await button(page, "Sign in").click()
+    await expect(page.locator("#live")).to_have_text("Live")
+    await memory.view(namespace="acme").remember("for acme")
+    await expect(texts(page)).to_have_text(["for acme"])
+    await expect(button(page, "Add entry").or_(button(page, "Delete"))).to_have_count(0)
+
+    await Tokens(memory).revoke(token.id)
+    await expect(page.get_by_role("alert")).to_contain_text("revoked")
+    await expect(texts(page)).to_have_count(0)
