@@ -35,7 +35,8 @@ async def visit():
 
     def note(message):
         # The browser logs a refused request, which some tests make on purpose.
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        refused = message.text.startswith(("Failed to load resource", "WebSocket connection to"))
+        if message.type == "error" and not refused:
             faults.append(message.text)
 
     program = shutil.which("chromium") or missing("this test needs Debian's chromium")

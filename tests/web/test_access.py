@@ -28,7 +28,6 @@ ARGUMENTS = {
     "session": "s",
     "all_profiles": True,
     "threshold": 1,
-    "query": "MATCH (n) RETURN n.name",
 }
 BODIES = {
     "add": {"content": "ours", "key": "added"},
@@ -173,6 +172,13 @@ async def test_other_sites_are_refused_on_http_and_on_the_socket(client, memory)
         pytest.raises(InvalidStatus, match="403"),
     ):
         await connect(f"ws://a.example:{port}/api/events", sock=link, proxy=None)
+
+
+@on_sqlite
+async def test_allowed_hosts_leave_out_other_names_but_not_addresses(serve):
+    client = await serve(require_tokens=True, allowed_hosts=["memory.example"])
+    for host, status in {"memory.example": 200, "192.0.2.1:80": 200, "a.example": 403}.items():
+        assert (await client.get("/healthz", headers={"host": host})).status_code == status
 
 
 @on_sqlite

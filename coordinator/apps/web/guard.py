@@ -68,8 +68,9 @@ class Guard:
         peer = (scope.get("client") or ("",))[0]
         if self._tokens is None and origins.is_remote(peer):
             raise Refused(403, "Without tokens, this server answers only its own machine.")
-        any_host = self._tokens is not None and not self._hosts
         host, origin = headers.get("host", ""), headers.get("origin")
+        # Load balancers probe by address, and only a name can be pointed here by another site.
+        any_host = self._tokens is not None and (not self._hosts or origins.is_address(host))
         if reason := origins.refusal(host, origin, self._hosts, any_host=any_host):
             raise Refused(403, reason)
         # Another site's image or link sends no Origin, and even a read is counted.

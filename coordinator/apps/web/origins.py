@@ -26,6 +26,15 @@ def is_remote(peer: str) -> bool:
     return not is_loopback(peer)
 
 
+def is_address(host: str) -> bool:
+    """Whether a Host header holds an IP address, and not a name."""
+    try:
+        ip_address(_name(host) or "")
+    except ValueError:
+        return False
+    return True
+
+
 def allowed(hosts: Iterable[object]) -> frozenset[str]:
     """The names in a user's list of hosts."""
     names = set()

@@ -21,25 +21,39 @@ export async function attempt(write, done) {
 }
 
 async function remove(entry) {
-  const body = [h("blockquote.text", clip(entry.content, 300)), h("p", "It leaves every tier, with its history. This cannot be undone.")];
+  const body = [
+    h("blockquote.text", clip(entry.content, 300)),
+    h("p", "It leaves every tier, with its history. This cannot be undone."),
+  ];
   if (!(await confirm("Delete this entry?", body, "Delete"))) return false;
-  return attempt(() => about(entry, "DELETE", "memory", undefined, { if_version: entry.version }), "Deleted");
+  return attempt(
+    () => about(entry, "DELETE", "memory", undefined, { if_version: entry.version }),
+    "Deleted",
+  );
 }
 
 /** The actions that fit the entry. Those with a `key` also stand in its row. */
 export function actionsFor(entry) {
   if (!viewer.writes) return [];
   const call = (route, done) => () => attempt(() => about(entry, "POST", route), done);
-  const forgotten = entry.heat === "forgotten", ordinary = !RESERVED_KINDS.includes(entry.kind);
+  const forgotten = entry.heat === "forgotten",
+    ordinary = !RESERVED_KINDS.includes(entry.kind);
   const lasting = ordinary && !forgotten && entry.scope !== "session";
   const open = ["blocker", "thread", "question"].includes(entry.kind) && !entry.resolved;
   return [
     forgotten && { label: "Restore", glyph: "restore", key: "r", run: call("restore", "Restored") },
     ordinary && !forgotten && { label: "Edit", glyph: "edit", key: "e", run: () => edit(entry) },
-    lasting && !entry.pinned && { label: "Pin", glyph: "pin", key: "p", run: call("pin", "Pinned") },
+    lasting &&
+      !entry.pinned && { label: "Pin", glyph: "pin", key: "p", run: call("pin", "Pinned") },
     entry.pinned && { label: "Unpin", glyph: "pin", key: "p", run: call("unpin", "Unpinned") },
-    lasting && entry.heat !== "hot" && { label: "Make hot", glyph: "hot", run: call("make-hot", "Made hot") },
-    lasting && !entry.validated && { label: "Validate", glyph: "check", run: call("validate", "Validated") },
+    lasting &&
+      entry.heat !== "hot" && {
+        label: "Make hot",
+        glyph: "hot",
+        run: call("make-hot", "Made hot"),
+      },
+    lasting &&
+      !entry.validated && { label: "Validate", glyph: "check", run: call("validate", "Validated") },
     open && !forgotten && { label: "Resolve", glyph: "check", run: call("resolve", "Resolved") },
     { label: "Delete", glyph: "delete", key: "d", run: () => remove(entry), final: true },
   ].filter(Boolean);

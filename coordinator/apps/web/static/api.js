@@ -7,29 +7,42 @@ export const viewer = { namespace: null, profile: null, everyone: false, writes:
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
-  set: (secret) => (secret ? sessionStorage.setItem(TOKEN, secret) : sessionStorage.removeItem(TOKEN)),
+  set: (secret) =>
+    secret ? sessionStorage.setItem(TOKEN, secret) : sessionStorage.removeItem(TOKEN),
 };
 
 function address(path, params) {
   const url = new URL(`api/${path}`, document.baseURI);
-  for (const [name, value] of Object.entries({ namespace: viewer.namespace, profile: viewer.profile, ...params })) {
-    for (const each of [value].flat()) if (each != null && each !== "") url.searchParams.append(name, each);
+  for (const [name, value] of Object.entries({
+    namespace: viewer.namespace,
+    profile: viewer.profile,
+    ...params,
+  })) {
+    for (const each of [value].flat())
+      if (each != null && each !== "") url.searchParams.append(name, each);
   }
   return url;
 }
 
 // A version has 63 bits, and a JavaScript number only 53.
 const exactly = (name, value, context) =>
-  name === "version" && typeof value === "number" && value > Number.MAX_SAFE_INTEGER ? (context?.source ?? value) : value;
+  name === "version" && typeof value === "number" && value > Number.MAX_SAFE_INTEGER
+    ? (context?.source ?? value)
+    : value;
 
 export async function request(method, path, params = {}, body = undefined) {
   const headers = { "content-type": "application/json" };
   if (token.get()) headers.authorization = `Bearer ${token.get()}`;
-  const response = await fetch(address(path, params), { method, headers, body: JSON.stringify(body) }).catch(() => {
+  const response = await fetch(address(path, params), {
+    method,
+    headers,
+    body: JSON.stringify(body),
+  }).catch(() => {
     throw new Error("The server cannot be reached.");
   });
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
-  const result = isJson && response.status !== 204 ? JSON.parse(await response.text(), exactly) : null;
+  const result =
+    isJson && response.status !== 204 ? JSON.parse(await response.text(), exactly) : null;
   if (response.ok) return result;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const error = new Error(result?.detail ?? `The server answered ${response.status}.`);
@@ -47,7 +60,11 @@ export function about(entry, method, route, body = undefined, params = {}) {
 }
 
 export const identity = (entry) =>
-  JSON.stringify([entry.scope, { session: entry.session, persistent: entry.profile }[entry.scope], entry.key]);
+  JSON.stringify([
+    entry.scope,
+    { session: entry.session, persistent: entry.profile }[entry.scope],
+    entry.key,
+  ]);
 
 /** Tell the open views that what they show may be out of date. */
 export const changed = () => dispatchEvent(new Event("changed"));
@@ -57,7 +74,10 @@ export function listen(signal, onState, wait = 500) {
   if (signal.aborted) return;
   const url = address("events", { all_profiles: true });
   url.protocol = url.protocol.replace("http", "ws");
-  const socket = new WebSocket(url, token.get() ? ["continuum", `bearer.${token.get()}`] : ["continuum"]);
+  const socket = new WebSocket(
+    url,
+    token.get() ? ["continuum", `bearer.${token.get()}`] : ["continuum"],
+  );
   const stop = () => socket.close();
   signal.addEventListener("abort", stop);
   socket.onmessage = changed;

@@ -54,7 +54,11 @@ export const svg = (selector, ...rest) =>
   build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, rest);
 
 export const icon = (name) =>
-  svg(`svg.icon.icon-${name}`, { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  svg(
+    `svg.icon.icon-${name}`,
+    { viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: ICONS[name] }),
+  );
 
 /** Replace the children. The keyboard's focus stays on the one with the same `data-id`. */
 export function fill(parent, ...children) {
@@ -64,5 +68,7 @@ export function fill(parent, ...children) {
   parent.replaceChildren(...present(children));
   if (place < 0) return;
   const now = marked();
-  (now.find((each) => each.dataset.id === id) ?? now[place] ?? now.at(-1))?.focus({ preventScroll: true });
+  (now.find((each) => each.dataset.id === id) ?? now[place] ?? now.at(-1))?.focus({
+    preventScroll: true,
+  });
 }

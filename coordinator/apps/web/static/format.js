@@ -4,22 +4,43 @@ export const TIERS = ["fast", "medium", "slow", "glacial", "mound"];
 export const HEATS = ["hot", "warm", "cold", "forgotten"];
 export const SCOPES = ["session", "persistent", "shared"];
 export const KINDS = [
-  "fact", "decision", "correction", "blocker", "preference", "lesson", "thread", "pattern",
-  "question", "status", "observation", "metric", "role_state",
+  "fact",
+  "decision",
+  "correction",
+  "blocker",
+  "preference",
+  "lesson",
+  "thread",
+  "pattern",
+  "question",
+  "status",
+  "observation",
+  "metric",
+  "role_state",
 ];
 export const RESERVED_KINDS = ["consensus", "critique", "store_item", "session_item"];
 
-const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["year", 31536000],
+  ["month", 2592000],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
 export const number = (value) => value.toLocaleString("en");
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const words = (name) => name.replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
-export const clip = (text, most) => (text.length > most ? `${[...text.slice(0, most)].slice(0, -1).join("")}…` : text);
-export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const clip = (text, most) =>
+  text.length > most ? `${[...text.slice(0, most)].slice(0, -1).join("")}…` : text;
+export const moment = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 
 export function ago(time) {
   const seconds = (new Date(time) - Date.now()) / 1000;
@@ -34,4 +55,6 @@ export function span(seconds) {
 }
 
 export const duration = (seconds) =>
-  seconds >= 1 ? `${Number(seconds.toPrecision(2))} s` : `${Number((1000 * seconds).toPrecision(2))} ms`;
+  seconds >= 1
+    ? `${Number(seconds.toPrecision(2))} s`
+    : `${Number((1000 * seconds).toPrecision(2))} ms`;

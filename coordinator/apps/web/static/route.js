@@ -8,7 +8,9 @@ export function current() {
 /** An address that keeps the chosen namespace and profile. */
 export function link(view, params = {}) {
   const { namespace, profile, everyone } = current().params;
-  const pairs = Object.entries({ namespace, profile, everyone, ...params }).filter(([, value]) => value);
+  const pairs = Object.entries({ namespace, profile, everyone, ...params }).filter(
+    ([, value]) => value,
+  );
   return `#/${view}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
 }
 

@@ -10,30 +10,61 @@ export const chip = (text) => h("span.chip", text);
 export const when = (time) => h("time", { datetime: time, title: moment(time) }, ago(time));
 
 export const meter = (share, label, colour = "accent") =>
-  h("span.meter", { role: "img", "aria-label": label, title: label, "--share": share, ...tone(colour) });
+  h("span.meter", {
+    role: "img",
+    "aria-label": label,
+    title: label,
+    "--share": share,
+    ...tone(colour),
+  });
 
 export function button(label, onclick, { glyph, style = "plain", ...rest } = {}) {
-  return h(`button.button.${style}`, { type: "button", onclick, ...rest }, glyph && icon(glyph), label);
+  return h(
+    `button.button.${style}`,
+    { type: "button", onclick, ...rest },
+    glyph && icon(glyph),
+    label,
+  );
 }
 
 export const iconButton = (glyph, label, onclick, rest = {}) =>
-  h("button.icon-button", { type: "button", "aria-label": label, title: label, onclick, ...rest }, icon(glyph));
+  h(
+    "button.icon-button",
+    { type: "button", "aria-label": label, title: label, onclick, ...rest },
+    icon(glyph),
+  );
 
 export const heading = (title, lead, ...actions) =>
   h("header.heading", h("", h("h1", title), h("p", lead)), h(".actions", actions));
 
-export const card = (title, aside, ...body) => h("section.card", h("header", h("h2", title), aside), body);
+export const card = (title, aside, ...body) =>
+  h("section.card", h("header", h("h2", title), aside), body);
 
 export const empty = (glyph, title, hint, ...actions) =>
-  h(".empty", icon(glyph), h("h3", title), h("p", hint), actions.some(Boolean) && h(".actions", actions));
+  h(
+    ".empty",
+    icon(glyph),
+    h("h3", title),
+    h("p", hint),
+    actions.some(Boolean) && h(".actions", actions),
+  );
 
 export const failure = (error, retry) =>
   error.status === 404
     ? empty("search", "Not here", error.message)
-    : h("", { role: "alert" }, empty("alert", "That did not work", error.message, button("Try again", retry)));
+    : h(
+        "",
+        { role: "alert" },
+        empty("alert", "That did not work", error.message, button("Try again", retry)),
+      );
 
 export const facts = (pairs) =>
-  h("dl.facts", pairs.filter(([, value]) => value != null && value !== "").map(([name, value]) => [h("dt", name), h("dd", value)]));
+  h(
+    "dl.facts",
+    pairs
+      .filter(([, value]) => value != null && value !== "")
+      .map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 /** `options` are values, or [value, label] pairs. */
 export function select(label, options, chosen, onChoose, rest = {}) {
@@ -49,8 +80,21 @@ export function select(label, options, chosen, onChoose, rest = {}) {
 export function segments(label, options, chosen, onChoose) {
   const group = h(".segments", { role: "group", "aria-label": label });
   const draw = (now) =>
-    fill(group, options.map(([value, text]) =>
-      h("button", { type: "button", "aria-pressed": String(value === now), "data-id": `${label} ${value}`, onclick: () => (draw(value), onChoose(value)) }, text)));
+    fill(
+      group,
+      options.map(([value, text]) =>
+        h(
+          "button",
+          {
+            type: "button",
+            "aria-pressed": String(value === now),
+            "data-id": `${label} ${value}`,
+            onclick: () => (draw(value), onChoose(value)),
+          },
+          text,
+        ),
+      ),
+    );
   draw(chosen);
   return group;
 }
@@ -63,7 +107,12 @@ export function searchBox(label, value, onSearch) {
     timer = setTimeout(() => input.isConnected && onSearch(input.value.trim()), wait);
   };
   const input = h("input", {
-    type: "search", placeholder: label, "aria-label": label, value, autocomplete: "off", spellcheck: "false",
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    value,
+    autocomplete: "off",
+    spellcheck: "false",
     oninput: () => send(200),
     onkeydown: (event) => event.key === "Enter" && send(0),
   });
@@ -83,17 +132,25 @@ export function toast(text, style = "done") {
 export function dialog(style, title, ...body) {
   const opener = document.activeElement?.dataset?.id;
   const close = iconButton("close", "Close", () => element.close());
-  const element = h(`dialog.${style}`, { "aria-label": title }, h("header", h("h2", title), close), body);
+  const element = h(
+    `dialog.${style}`,
+    { "aria-label": title },
+    h("header", h("h2", title), close),
+    body,
+  );
   element.addEventListener("close", () => {
     element.remove();
     // A live update may have replaced the element that had the focus.
     if (opener && document.activeElement === document.body) {
-      [...document.querySelectorAll("[data-id]")].find((each) => each.dataset.id === opener)?.focus();
+      [...document.querySelectorAll("[data-id]")]
+        .find((each) => each.dataset.id === opener)
+        ?.focus();
     }
   });
   if (style === "drawer") {
     element.addEventListener("mousedown", (event) => {
-      if (event.target === element && event.clientX < element.getBoundingClientRect().left) element.close();
+      if (event.target === element && event.clientX < element.getBoundingClientRect().left)
+        element.close();
     });
   }
   document.body.append(element);
@@ -104,7 +161,16 @@ export function dialog(style, title, ...body) {
 export function confirm(title, body, verb) {
   return new Promise((resolve) => {
     const cancel = button("Cancel", () => box.close(), { autofocus: true });
-    const box = dialog("modal", title, h(".body", body), h("footer", cancel, button(verb, () => box.close("yes"), { style: "danger" })));
+    const box = dialog(
+      "modal",
+      title,
+      h(".body", body),
+      h(
+        "footer",
+        cancel,
+        button(verb, () => box.close("yes"), { style: "danger" }),
+      ),
+    );
     box.addEventListener("close", () => resolve(box.returnValue === "yes"));
   });
 }

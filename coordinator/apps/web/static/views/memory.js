@@ -15,12 +15,24 @@ const NARROWING = ["q", "tag", ...Object.keys(FILTERS)];
 async function load() {
   const { q, tier, heat, kind, scope, tag, all_tiers, offset } = current().params;
   const reach = { all_tiers, all_profiles: viewer.everyone, touch: false };
-  const page = await get("memory", { q, tier, heat, kind, scope, tag, offset, limit: PAGE, reverse: true, ...reach });
+  const page = await get("memory", {
+    q,
+    tier,
+    heat,
+    kind,
+    scope,
+    tag,
+    offset,
+    limit: PAGE,
+    reverse: true,
+    ...reach,
+  });
   return { ...page, params: current().params };
 }
 
 export function show(page, params, signal) {
-  const results = h(".card.flush"), filters = h(".filters");
+  const results = h(".card.flush"),
+    filters = h(".filters");
   const reload = follow(results, signal, load, draw);
   const choose = (changes) => {
     note({ offset: null, ...changes });
@@ -33,9 +45,25 @@ export function show(page, params, signal) {
     fill(
       filters,
       Object.entries(FILTERS).map(([name, values]) =>
-        select(capital(name), [["", `Any ${name}`], ...values], now[name], (value) => choose({ [name]: value }))),
-      h("input", { placeholder: "Tag", "aria-label": "Tag", value: now.tag, onchange: (event) => choose({ tag: event.target.value.trim() }) }),
-      h("label.check", h("input", { type: "checkbox", checked: Boolean(now.all_tiers), onchange: (event) => choose({ all_tiers: event.target.checked && "true" }) }), "Search cold entries too"),
+        select(capital(name), [["", `Any ${name}`], ...values], now[name], (value) =>
+          choose({ [name]: value }),
+        ),
+      ),
+      h("input", {
+        placeholder: "Tag",
+        "aria-label": "Tag",
+        value: now.tag,
+        onchange: (event) => choose({ tag: event.target.value.trim() }),
+      }),
+      h(
+        "label.check",
+        h("input", {
+          type: "checkbox",
+          checked: Boolean(now.all_tiers),
+          onchange: (event) => choose({ all_tiers: event.target.checked && "true" }),
+        }),
+        "Search cold entries too",
+      ),
     );
   }
 
@@ -48,18 +76,52 @@ export function show(page, params, signal) {
   function draw({ entries, next_offset, params: asked }) {
     const offset = Number(asked.offset ?? 0);
     const turn = (to) => (choose({ offset: to }), scrollTo(0, 0));
-    if (entries.length || offset) return [entryList(entries), pager(offset, entries.length, next_offset, turn)];
-    const others = !viewer.everyone && h("a.button.plain", { href: link("memory", { ...asked, everyone: "1" }) }, "Look in all profiles");
+    if (entries.length || offset)
+      return [entryList(entries), pager(offset, entries.length, next_offset, turn)];
+    const others =
+      !viewer.everyone &&
+      h(
+        "a.button.plain",
+        { href: link("memory", { ...asked, everyone: "1" }) },
+        "Look in all profiles",
+      );
     if (NARROWING.some((name) => asked[name])) {
-      return empty("search", "Nothing matches", "Try other words, or fewer filters.", button("Clear the search", clear), others);
+      return empty(
+        "search",
+        "Nothing matches",
+        "Try other words, or fewer filters.",
+        button("Clear the search", clear),
+        others,
+      );
     }
-    const hint = ["Entries appear here as agents write them, or from ", h("code", "continuum add"), "."];
-    return empty("memory", "Nothing remembered yet", hint, viewer.writes && button("Add the first entry", add, { style: "primary" }), others);
+    const hint = [
+      "Entries appear here as agents write them, or from ",
+      h("code", "continuum add"),
+      ".",
+    ];
+    return empty(
+      "memory",
+      "Nothing remembered yet",
+      hint,
+      viewer.writes && button("Add the first entry", add, { style: "primary" }),
+      others,
+    );
   }
 
   drawFilters();
-  const lead = viewer.everyone ? "The entries of every profile." : `What the profile ${viewer.profile} can see.`;
-  page.append(heading("Memory", lead, viewer.writes && button("Add entry", add, { glyph: "add", style: "primary" })), search, filters, results);
+  const lead = viewer.everyone
+    ? "The entries of every profile."
+    : `What the profile ${viewer.profile} can see.`;
+  page.append(
+    heading(
+      "Memory",
+      lead,
+      viewer.writes && button("Add entry", add, { glyph: "add", style: "primary" }),
+    ),
+    search,
+    filters,
+    results,
+  );
   if (params.focus) {
     note({ focus: null });
     search.querySelector("input").focus();
