@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from os import PathLike
 
+from continuum import InvalidInput
 from continuum.formats.text import BadFile, located
 from coordinator.extraction.messages import Message, message_of
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,:]*")
+_ROLES = ("", "user", "assistant", "system", "developer")
 _LISTS = ("messages", "input", "items", "conversation", "history")
 
 
@@ -22,7 +24,7 @@ def read_transcript(text: str, name: str | PathLike[str]) -> list[Message]:
         for start, item in _items(text):
             line, counted = line + text.count("\n", counted, start), start
             with located(name, line):
-                messages.append(message_of(item))
+                messages.append(_known(message_of(item)))
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON ({error.msg}, column {error.colno})."
         raise BadFile(name, error.lineno, cause) from None
@@ -33,6 +35,13 @@ def read_transcript(text: str, name: str | PathLike[str]) -> list[Message]:
     if not any(message.role for message in messages):
         raise BadFile(name, None, "there are no messages, each with a role and content, in it.")
     return messages
+
+
+def _known(message: Message) -> Message:
+    """The rules would pass over another role in silence, and all that it said."""
+    if message.role in _ROLES or message.role.startswith(("tool", "function")):
+        return message
+    raise InvalidInput(f"the role {message.role[:40]!r} is not user, assistant, system or tool.")
 
 
 def _skip(gap: re.Pattern[str], text: str, at: int) -> int:

@@ -41,11 +41,12 @@ def test_shape_encoding_and_line_ends_change_nothing(tmp_path, shape, encoding):
         (f'{{"messages": [\n{LINES[0]},\n\n{{"content": "x"}}]}}', "chat, line 4: a message needs"),
         (f"[{LINES[0]},\n3]", "chat, line 2: a message must be an object"),
         ("User: hello", "chat, line 1: this is not valid JSON"),
+        ('{"role": "client", "content": "x"}', "chat, line 1: the role 'client' is not user"),
         ("", "chat: there are no messages"),
         ('{"type": "entity", "name": "x"}', "chat: there are no messages"),
         ("[" * 100_000, "chat: the JSON is nested too deeply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_gets_its_line_and_cause(text, error):
     with pytest.raises(BadFile, match=error):
