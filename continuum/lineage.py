@@ -41,3 +41,9 @@ async def mound(
 async def namespaces_waiting(storage: Storage, todo: Todo) -> list[str]:
     """The namespaces in which SQL holds an entry with this flag. Redis is not asked."""
     return await storage.runtime.shared.sql.column("namespaces_with_todo", flagged(todo), bulk=True)
+
+
+def unrelated(storage: Storage) -> float | None:
+    """The cosine below which the store's embedder holds two texts to be unrelated."""
+    model = storage.runtime.embedding.model
+    return None if model is None else model.floor

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from coordinator.coordinator import MemoryCoordinator
     from coordinator.critiques import CritiqueGroup
     from coordinator.debates import DebateCommit
+    from coordinator.extraction import ExtractReport, Finding, Message, default_extractor
     from coordinator.heartbeat import WorkerStatus
     from coordinator.lifecycle import CycleReport, PruneReport
     from coordinator.outcome import Critique, DebateOutcome, Dissent
@@ -15,9 +16,17 @@ if TYPE_CHECKING:
     from coordinator.provenance import Provenance
     from coordinator.report import Moved, PromotionReport
     from coordinator.transaction import Transaction
+    from coordinator.transfer.reports import (
+        CompressReport,
+        ExportReport,
+        ImportedFile,
+        ImportReport,
+        SyncReport,
+    )
     from coordinator.worker import Worker
 
 __all__ = [
+    "CompressReport",
     "Context",
     "Critique",
     "CritiqueGroup",
@@ -26,15 +35,23 @@ __all__ = [
     "DebateCommit",
     "DebateOutcome",
     "Dissent",
+    "ExportReport",
+    "ExtractReport",
+    "Finding",
+    "ImportReport",
+    "ImportedFile",
     "MemoryCoordinator",
+    "Message",
     "Moved",
     "PromotionReport",
     "Provenance",
     "PruneReport",
     "Strength",
+    "SyncReport",
     "Transaction",
     "Worker",
     "WorkerStatus",
+    "default_extractor",
     "estimate_tokens",
 ]
 
@@ -43,6 +60,7 @@ _HOMES = {
     "coordinator": ("MemoryCoordinator",),
     "critiques": ("CritiqueGroup",),
     "debates": ("DebateCommit",),
+    "extraction": ("ExtractReport", "Finding", "Message", "default_extractor"),
     "heartbeat": ("WorkerStatus",),
     "lifecycle": ("CycleReport", "PruneReport"),
     "outcome": ("Critique", "DebateOutcome", "Dissent"),
@@ -50,6 +68,13 @@ _HOMES = {
     "provenance": ("Provenance",),
     "report": ("Moved", "PromotionReport"),
     "transaction": ("Transaction",),
+    "transfer.reports": (
+        "CompressReport",
+        "ExportReport",
+        "ImportReport",
+        "ImportedFile",
+        "SyncReport",
+    ),
     "worker": ("Worker",),
 }
 

@@ -17,7 +17,7 @@ _CANDIDATES = 50
 _MOST_ALIKE = 500
 _SUGGESTIONS = 5
 # Two issues are one complaint when they are this much closer than the entries of a theme.
-_SAME = 1.2
+_SAME = 1.75
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -22,7 +22,7 @@ _PAGE = 512
 _SEARCHED = 32  # new entries in one piece of work
 _NEIGHBOURS = 16
 _PATTERNS = 3
-_NEAR = 0.75  # a neighbour this close to a new entry may still be close to its group
+_NEAR = 0.6  # a neighbour this close to a new entry may still be close to its group
 _SAMPLE = 256  # rows worth scanning to save one search
 _QUERY = 1000  # characters
 _THEMED = Filters(kinds=frozenset(Kind) - RESERVED_KINDS - {Kind.PATTERN}, heat=IN_USE)

@@ -1,9 +1,11 @@
 """Which entries make a theme, and what its pattern says. Pure."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from statistics import fmean
 from typing import Any
 
@@ -17,6 +19,12 @@ Closeness = Callable[[int], Any]
 MOST_LISTED = 50
 _QUOTED = 200  # characters of a member
 _TITLE_WORDS = 4
+# Fitted to the tuning set of the themes benchmark.
+_FOUNDING = 1.15  # chance triangles are far more common than chance fourth members
+_CROWD = 5  # the rank of the neighbour that shows how crowded a place is
+_ORDINARY = 1.0
+_RAISE = 0.5
+_HIGHEST_RAISE = 0.3
 _WORD = re.compile(r"\w[\w'+#-]*")
 _UNTITLED = "Theme: entries that expire, and so are not quoted"
 
@@ -33,16 +41,28 @@ def _mean(closeness: Closeness, place: int, group: Iterable[int]) -> float:
     return fmean(closeness(place)[list(group)].tolist())
 
 
-def _grown(group: list[int], free: Iterable[int], closeness: Closeness) -> list[int]:
+def _bar(closeness: Closeness, place: int, neighbours: Sequence[int]) -> float:
+    """How close a theme around this entry must be. Where all entries are alike, it takes more."""
+    ranked = sorted(closeness(place)[list(neighbours)].tolist(), reverse=True)
+    crowd = ranked[_CROWD] if len(ranked) > _CROWD else 0
+    return 1 + min(_RAISE * max(0, crowd - _ORDINARY), _HIGHEST_RAISE)
+
+
+def _grown(group: list[int], free: Iterable[int], closeness: Closeness, bar: float) -> list[int]:
     """Add the nearest candidate while it is close to the group as a whole, so no chain forms."""
     group, left = list(group), [place for place in free if place not in group]
     while left:
         best = max(left, key=lambda place: _mean(closeness, place, group))
-        if _mean(closeness, best, group) < 1:
+        if _mean(closeness, best, group) < bar:
             break
         group.append(best)
         left.remove(best)
     return group
+
+
+def _cohesion(closeness: Closeness, group: Sequence[int]) -> float:
+    links = [float(closeness(a)[b]) for a, b in combinations(group, 2)]
+    return fmean(links) if links else math.inf
 
 
 def recurs(members: Sequence[Record], settings: Settings) -> bool:
@@ -63,17 +83,19 @@ def detect(
     touched: dict[Theme, None] = {}
     for place, neighbours in near.items():
         free = [other for other in neighbours if other not in theme_of]
-        theme = theme_of.get(place)
+        theme, bar = theme_of.get(place), _bar(closeness, place, neighbours)
         if theme is None and themes:
             best = max(themes, key=lambda each: _mean(closeness, place, each.members))
-            if _mean(closeness, place, best.members) >= 1:
+            if _mean(closeness, place, best.members) >= bar:
                 theme = best
                 theme.members.append(place)
         if theme is not None:
-            theme.members = _grown(theme.members, free, closeness)
+            theme.members = _grown(theme.members, free, closeness, bar)
         else:
-            theme = Theme(_grown([place], free, closeness))
+            theme = Theme(_grown([place], free, closeness, bar))
             if not recurs([records[member] for member in theme.members], settings):
+                continue
+            if _cohesion(closeness, theme.members[: settings.theme_entries]) < bar * _FOUNDING:
                 continue
             themes.append(theme)
         theme_of.update(dict.fromkeys(theme.members, theme))

@@ -25,6 +25,7 @@ _POLLED = 64
 _SWEPT = 1024
 _ROUND = 1.0  # seconds after which a busy job looks for namespaces that are new to it
 _BEATS_A_LEASE = 6
+_SWEEPS_AN_INDEXING = 10
 _FLAGS = {"promote": Todo.PROMOTE, "embed": Todo.EMBED, "themes": Todo.THEME}
 # No flag in SQL shows a cycle's backlog, or the drafts that Redis holds.
 _POLLING = ("promote", "embed", "backlog")
@@ -58,7 +59,7 @@ class Worker:
         self._stopping = asyncio.Event()
         self._pieces: dict[str, Piece] = {
             "promote": lambda namespace: promotion.promote_page(storage, namespace, self._since),
-            "embed": storage.embed,
+            "embed": self._embed,
             "themes": lambda namespace: Detection(storage, namespace).progress(),
             "backlog": lambda namespace: lifecycle.drain(storage, namespace, count_tokens),
         }
@@ -87,6 +88,7 @@ class Worker:
                 for job in self._pieces
             ),
             Job("sweep", self._sweep_due, settings.sweep_interval),
+            Job("indexes", self._index, settings.sweep_interval * _SWEEPS_AN_INDEXING),
             Job("heartbeat", self._beat, settings.lease_ttl / _BEATS_A_LEASE),
         ]
         background.start(*jobs)
@@ -112,12 +114,45 @@ class Worker:
         async def finish(job: str) -> None:
             if job == "sweep":
                 await each(names, self._sweep)
+            elif job == "indexes":
+                await self._index()
             else:
                 await self._turns[job].run(names, self._stopping.is_set)
 
         await self._storage.flush()
         # Promotion comes again, for the validated entries that a theme has made glacial.
-        await each([*self._pieces, "promote", "sweep"], finish)
+        await each(["promote", "themes", "promote", "backlog", "sweep", "embed", "indexes"], finish)
+
+    async def _embed(self, namespace: str) -> int:
+        """Entries that lapsed keep their flag until a sweep, and must not count as progress."""
+        storage = self._storage
+        before = await storage.waiting(namespace, Todo.EMBED, _POLLED)
+        count = await storage.embed(namespace)
+        stalled = count and await storage.waiting(namespace, Todo.EMBED, _POLLED) == before
+        return 0 if stalled else count
+
+    async def _index(self) -> None:
+        """A build can outlast many leases, so it is renewed, and the build ends if it is lost."""
+        registry, ttl = self._storage.registry, self._storage.settings.lease_ttl
+        lease = ("lease", "indexes", self._token)
+        if self._stopping.is_set() or not await registry.claim(*lease, ttl):
+            return
+        build = asyncio.create_task(self._storage.build_indexes())
+        stopped = asyncio.create_task(self._stopping.wait())
+        try:
+            while not (build.done() or stopped.done()) and await registry.claim(*lease, ttl):
+                await asyncio.wait(
+                    [build, stopped],
+                    timeout=ttl / _BEATS_A_LEASE,
+                    return_when=asyncio.FIRST_COMPLETED,
+                )
+            if build.done():
+                self._done["indexes"] += build.result()
+        finally:
+            stopped.cancel()
+            build.cancel()
+            await asyncio.wait([build, stopped])
+            await registry.drop(*lease)
 
     async def _beat(self) -> None:
         await heartbeat.beat(self._storage, self.status)

@@ -1,4 +1,4 @@
-"""`continuum demo`: a short debate on the real engine, in a namespace that it erases after."""
+"""`continuum demo`: two short debates on the real engine, in a namespace that it erases after."""
 
 import asyncio
 import os
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 
 from continuum import ContinuumError, ContinuumMemory
-from coordinator import MemoryCoordinator
+from coordinator import Critique, DebateOutcome, Dissent, MemoryCoordinator
 
 _ROUNDS = (
     {
@@ -26,7 +26,24 @@ _ROUNDS = (
     },
 )
 _CITED = "round:1:ana"
-_QUESTION = "which database did we choose for the ledger?"
+_LATER_NOTES = {
+    "monday": "The ledger needs transactions, or a refund can be booked twice.",
+    "tuesday": "Without transactions the ledger fell out of balance in the load test.",
+}
+_OUTCOME = DebateOutcome(
+    id="ledger-database",
+    topic="Which database should hold the ledger?",
+    conclusion="We chose Postgres, as a managed service.",
+    confidence=0.9,
+    validated=True,
+    agreed=("ana", "ben"),
+    dissents=(Dissent("cy", ("One database for everything is one point of failure.",)),),
+    critiques=(
+        Critique("ben", "ana", ("No plan for ledger backups.",), ("Take snapshots.",), 7, True),
+    ),
+    notes=tuple(" ".join(arguments.values()) for arguments in _ROUNDS),
+)
+_QUESTION = "Should the audit log share the ledger's database?"
 _console = Console(markup=False, highlight=False)
 
 
@@ -43,6 +60,7 @@ async def run(url: str | None, redis_url: str | None) -> None:
                 async with MemoryCoordinator(memory, background=False) as coordinator:
                     await _debate(coordinator)
                     await _conclude(coordinator)
+                    await _recur(coordinator)
                 await _recall(url, redis_url, namespace)
             finally:
                 await memory.erase(namespace=namespace)
@@ -58,28 +76,40 @@ async def _debate(coordinator: MemoryCoordinator) -> None:
             _console.print(f"  {name} writes to {entry.tier}: {argument}")
             await agent.get(_CITED)
         _console.print(f"  both read {_CITED}")
-        for move in (await coordinator.promote()).moves:
-            climb = f"  {move.key} climbs from {move.from_tier} to {move.to_tier}: {move.reason}"
-            _console.print(climb, style="green")
+        await _promote(coordinator)
+
+
+async def _promote(coordinator: MemoryCoordinator) -> None:
+    for move in (await coordinator.promote()).moves:
+        climb = f"  {move.key} climbs from {move.from_tier} to {move.to_tier}: {move.reason}"
+        _console.print(climb, style="green")
 
 
 async def _conclude(coordinator: MemoryCoordinator) -> None:
-    _heading("One transaction over three tiers")
-    async with coordinator.transaction() as tx:
-        verdict = "We chose Postgres as the database for the ledger."
-        tx.put(verdict, key="verdict", tier="slow", kind="decision", scope="shared", ttl=None)
-        tx.put("Ask about restore drills next.", key="todo", tier="medium", scope="shared")
-        tx.put("The debate is closed.", key="status", kind="status", scope="shared")
-    for entry in tx.results:
-        if not isinstance(entry, bool):
-            _console.print(f"  {entry.tier:<7}{entry.content}")
+    _heading("The outcome is committed, in one transaction over four tiers")
+    for key in (await coordinator.commit_debate(_OUTCOME)).landed:
+        if entry := await coordinator.memory.get(key, touch=False):
+            _console.print(f"  {entry.tier:<8}{entry.kind:<13}{key}")
+
+
+async def _recur(coordinator: MemoryCoordinator) -> None:
+    _heading("Later sessions come back to Ana's point")
+    for session, note in _LATER_NOTES.items():
+        later = coordinator.memory.view(session=session)
+        await later.put(note, key=f"note:{session}", tier="slow", scope="shared")
+        _console.print(f"  {session}: {note}")
+    await _promote(coordinator)
+    await coordinator.validate(_CITED, confidence=0.9)
+    _heading(f"It is validated. Why is {_CITED} where it is?")
+    for step in await coordinator.why(_CITED):
+        _console.print(f"  {step.tier:<8}{step.reason}")
 
 
 async def _recall(url: str, redis_url: str | None, namespace: str) -> None:
-    _heading(f"A second process asks: {_QUESTION}")
+    _heading(f"A second debate, in another process, is seeded: {_QUESTION}")
     # The URLs may hold passwords, which other users could read on a command line.
     where = {"CONTINUUM_URL": url} | ({"CONTINUUM_REDIS_URL": redis_url} if redis_url else {})
     command = (sys.executable, "-m", f"{__name__}.recall", namespace, _QUESTION)
     process = await asyncio.create_subprocess_exec(*command, env=os.environ | where)
     if await process.wait():
-        raise ContinuumError("The second process could not recall the verdict.")
+        raise ContinuumError("The second process was not seeded with the verdict.")

@@ -2,16 +2,17 @@
 
 import asyncio
 import sys
+from textwrap import indent
 
 from continuum import ContinuumMemory
+from coordinator import MemoryCoordinator
 
 
 async def recall(namespace: str, question: str) -> bool:
     async with ContinuumMemory.open(namespace=namespace, profile="newcomer") as memory:
-        hits = await memory.search(question, limit=2)
-    for hit in hits:
-        print(f"  {hit.score:.2f}  {hit.entry.tier:<8}{hit.entry.content}")
-    return bool(hits)
+        seed = await MemoryCoordinator(memory).seed(question, budget=800)
+    print(indent(seed.text, "  "))
+    return bool(seed.entries)
 
 
 if __name__ == "__main__":
