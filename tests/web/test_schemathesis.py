@@ -12,17 +12,31 @@ from tests.web.support import furnish
 
 EXAMPLES = os.environ.get("CONTINUUM_TEST_EXAMPLES")
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance"
+# Random names find nothing, so one run keeps to those that exist, and varies the rest.
+EXISTING = """[parameters]
+namespace = "default"
+profile = "default"
+key = "note"
+node = "shard"
+source = "route"
+target = "shard"
+"""
 
 
 @pytest.mark.timeout(3600 if EXAMPLES else 600)
-@pytest.mark.parametrize("backend", ["sqlite", "postgres+redis"] if EXAMPLES else ["sqlite"])
-async def test_no_request_gets_a_500_or_an_undescribed_answer(client, coordinator, tmp_path):
+@pytest.mark.parametrize(
+    ("backend", "config"), [("sqlite", ""), ("postgres+redis", EXISTING)], ids=["any", "existing"]
+)
+async def test_no_request_gets_a_500_or_an_undescribed_answer(
+    client, coordinator, tmp_path, config
+):
+    (tmp_path / "schemathesis.toml").write_text(config)
     await furnish(coordinator, "oak")
     process = await asyncio.create_subprocess_exec(
         Path(sys.executable).with_name("schemathesis"),
         *("run", str(client.base_url.join("/openapi.json")), "--checks", CHECKS),
         *("--phases", "coverage,fuzzing" if EXAMPLES else "fuzzing"),
-        *("--max-examples", EXAMPLES or "8", "--seed", "1", "--generation-database", "none"),
+        *("--max-examples", EXAMPLES or "5", "--seed", "1", "--generation-database", "none"),
         *("--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
         cwd=tmp_path,
         env=os.environ | {"NO_PROXY": "127.0.0.1"},
