@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -73,7 +74,10 @@ def several(field: str, value: object) -> list[Any]:
         return [value]
     if not isinstance(value, Iterable) or isinstance(value, bytes | Mapping):
         raise InvalidInput(f"{field} must be a list, not {type(value).__name__}.")
-    return list(value)
+    listed = list(islice(value, WRITES + 1))
+    if len(listed) > WRITES:
+        raise InvalidInput(f"{field} is over the limit of {WRITES:,} items.")
+    return listed
 
 
 def tags(value: object) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
+from time import perf_counter
 
 from msgspec.structs import replace
 
@@ -52,9 +53,10 @@ class Writer:
     async def put(self, viewpoint: Viewpoint, write: Put) -> Entry:
         record = write.record
         if record.state.tier is not Tier.FAST or write.expect is not None:
-            return self._tiers.entry(
-                (await self.write(viewpoint, [write], alone=True))[0] or record
-            )
+            started = perf_counter()
+            written = await self._put_alone(viewpoint, write)
+            self._tiers.meters[record.namespace].took("write", started)
+            return self._tiers.entry(written or record)
         if record.namespace not in self._shared.cycles or stamps.crowded(self._stamper.seen):
             await self._prepare_fast(record.namespace)
         if self._locks.held:
@@ -64,6 +66,28 @@ class Writer:
         if self._fast.overflowing:
             await self._relieve()
         return held.entry
+
+    async def _put_alone(self, viewpoint: Viewpoint, write: Put) -> Record | None:
+        """Without a precondition or a fast draft to clear, a put needs no batch."""
+        record, written = write.record, None
+        name, owner = (record.namespace, record.key), record.owner
+        plain = write.expect is None and (owner, record.key) not in self._fast.held
+        if plain and name not in self._locks.held:
+            if self._is_private(owner):
+                self._tiers.private_session = None
+            self._locks.held[name] = []
+            try:
+                if record.durable:
+                    written, size = await self._shared.insert(record), 0
+                else:
+                    (written,), size = await self._shared.put_draft(record)
+            finally:
+                self._fast.doubt(*name)
+                self._locks.release((name,))
+        if written is None:
+            return (await self.write(viewpoint, [write], alone=True))[0]
+        await self._landed(record.namespace, size)
+        return written
 
     async def _prepare_fast(self, namespace: str) -> None:
         if namespace not in self._shared.cycles:

@@ -3,13 +3,15 @@
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
+from hiredis import pack_command
 from redis.asyncio import Redis
 from redis.asyncio.cluster import ClusterNode, RedisCluster
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.asyncio.sentinel import Sentinel
 from redis.backoff import ConstantBackoff, NoBackoff
-from redis.exceptions import RedisClusterException
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisClusterException, ResponseError
 
 from continuum.errors import InvalidInput
 from continuum.settings import Settings
@@ -48,7 +50,32 @@ class Client:
                 raise ValueError
         except (ValueError, TypeError, RedisClusterException):
             raise InvalidInput(_FORMS) from None
-        self.execute = self._redis.execute_command
+        self._idle: list[Any] = []
+        self._direct: list[Any] = []
+        self.execute = self._redis.execute_command if self.topology else self._execute
+
+    async def _execute(self, *command: Any) -> Any:
+        """Straight on a connection, since the client's pool and hooks double a call's time."""
+        if self._idle:
+            connection = self._idle.pop()
+        else:
+            self._direct.append(connection := self._redis.connection_pool.make_connection())
+        packed = [pack_command(command)]
+        try:
+            try:
+                await connection.send_packed_command(packed, False)
+                return await connection.read_response()
+            except RedisConnectionError:  # it may have been idle over a restart
+                await connection.disconnect(nowait=True)
+                await connection.send_packed_command(packed, False)
+                return await connection.read_response()
+        except ResponseError:
+            raise
+        except BaseException:
+            await connection.disconnect(nowait=True)  # its reply may still come
+            raise
+        finally:
+            self._idle.append(connection)
 
     def _primary(self, url: str, options: dict[str, Any], timeout: float) -> Any:
         addresses, path, given = _split(url, 26379)
@@ -67,6 +94,8 @@ class Client:
         return primary
 
     async def close(self) -> None:
+        for connection in self._direct:
+            await connection.disconnect(nowait=True)
         for client in (self._redis, *self._sentinels):
             await client.aclose()
 

@@ -84,7 +84,10 @@ class SharedStores:
         drafts = await self.in_redis(namespace, ids) if self.redis else {}
         if drafts:
             ids = ids + erasure_ids(draft.record for draft in drafts.values())
-        slots, cycles = await self.sql.slots(namespace, ids, ["", profile])
+        if 0 < len(ids) <= 3:
+            slots, cycles = await self.sql.slots_of_key(namespace, ids, profile)
+        else:
+            slots, cycles = await self.sql.slots(namespace, ids, ["", profile])
         self._note_cycles(namespace, cycles)
         for entry_id, draft in drafts.items() if drafts else ():
             slots[entry_id] = slots.get(entry_id, Slot()).beside(draft, slots)
@@ -211,6 +214,17 @@ class SharedStores:
         if held.version != operation.record.version:
             return None
         return after_reads(held, operation.reading, self.cycle_of(held), self._settings)
+
+    async def insert(self, record: Record) -> Record | None:
+        """A lone durable write of a key that SQL does not hold. None if nothing was written."""
+        written = await self.sql.insert(record, self.cycle_of(record))
+        if written is not None:
+            if cycle := written.state.read_cycle:
+                self._note_cycles(record.namespace, {record.counter: cycle})
+            if self.redis is not None:
+                with suppress(TierUnavailable):
+                    await self.redis.drop(record.namespace, [(record.id, written.version)])
+        return written
 
     async def put_draft(self, record: Record) -> Written:
         """A lone medium write. With Redis it costs SQL only a stamp."""

@@ -44,11 +44,12 @@ class Commit(Generic[T]):
         self._settings = settings
         self._outside = outside
         self._sent: tuple[int, int, T] | None = None
-        self.draft_bytes = 0
+        self.draft_bytes = self.seq = 0
 
     def run(self, body: Callable[["Commit[T]"], Program[T]]) -> Program[T]:
         seen = stamps.sequence_of(self._stamper.seen)
         seq, self.draft_bytes, watched_until, sequence = (yield "lock", (self.namespace,))[0]
+        self.seq = seq
         if sequence is None:
             sequence = (yield "next_stamp", ())[0][0]
         if sequence <= seen:  # the database was restored, or failed over, to an earlier state

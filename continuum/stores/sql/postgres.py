@@ -17,7 +17,17 @@ from pgvector import HalfVector
 from continuum.errors import ContinuumError, InvalidInput, TierUnavailable
 from continuum.settings import Settings
 from continuum.stores.breaker import Breaker
-from continuum.stores.sql.program import Program, Rows, Script, T, Writes, in_doubt, statements
+from continuum.stores.sql.pool import Connection, Pool, hung_up
+from continuum.stores.sql.program import (
+    Program,
+    ReplyLost,
+    Rows,
+    Script,
+    T,
+    Writes,
+    in_doubt,
+    statements,
+)
 
 _MIGRATION_LOCK = 0x434E544D
 _BULK = 10  # how many times longer a bulk statement may take
@@ -39,7 +49,6 @@ _VECTOR_SCHEMA = (
     "SELECT n.nspname FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace "
     "WHERE t.oid = to_regtype('halfvec')"
 )
-Connection = Any  # asyncpg's pool proxy is generic only in its stubs
 
 
 @lru_cache(maxsize=256)
@@ -93,10 +102,6 @@ def _begin(timeout: float, bulk: bool, server: int) -> str:
     return "BEGIN ISOLATION LEVEL READ COMMITTED" + "".join(settings)
 
 
-async def _keep_state(_connection: Connection) -> None:
-    """Continuum leaves no session state, so the pool's reset would waste a round trip."""
-
-
 def _misdirected(error: Exception) -> ContinuumError:
     if isinstance(error, asyncpg.TargetServerAttributeNotMatched):
         return TierUnavailable("No host in the url is a Postgres primary: replicas cannot serve.")
@@ -113,8 +118,8 @@ class PostgresDriver:
         self._url = url
         self._settings = settings
         self._breaker = Breaker("Postgres", settings.retry_interval, counters, self._probe)
-        self._pool: Any = None
-        # The pool lets newcomers overtake, and a wait for it is no fault of the server's.
+        self._pool: Pool | None = None
+        # A wait for a connection is no fault of the server's, so it is outside the deadline.
         self._turns = asyncio.Semaphore(settings.pool_size)
         self._vector_schema = ""
         self._begin: dict[bool, str] = {}
@@ -143,15 +148,8 @@ class PostgresDriver:
                     )
             finally:
                 await probe.close(timeout=timeout)
-            self._pool = await asyncpg.create_pool(
-                self._url,
-                min_size=0,  # so that every connection is made under a call's deadline
-                max_size=self._settings.pool_size,
-                statement_cache_size=256 if direct else 0,
-                init=self._prepare,
-                reset=_keep_state,
-                **options,
-            )
+            options["statement_cache_size"] = 256 if direct else 0
+            self._pool = Pool(lambda: self._connect(options))
         except ContinuumError:
             raise
         except (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.InvalidCatalogNameError):
@@ -187,9 +185,11 @@ class PostgresDriver:
             )
         return str(schema)
 
-    async def _prepare(self, connection: Connection) -> None:
-        # Both drivers pass vectors as little-endian float16 bytes.
-        async with connection.transaction():
+    async def _connect(self, options: dict[str, Any]) -> Connection:
+        connection = await asyncpg.connect(self._url, **options)
+        try:
+            await connection.execute("BEGIN")
+            # Both drivers pass vectors as little-endian float16 bytes.
             await connection.set_type_codec(
                 "halfvec",
                 schema=self._vector_schema,
@@ -197,24 +197,25 @@ class PostgresDriver:
                 encoder=lambda raw: HalfVector(np.frombuffer(raw, "<f2")).to_binary(),
                 decoder=lambda raw: np.frombuffer(raw, ">f2", offset=4).astype("<f2").tobytes(),
             )
+            await connection.execute("COMMIT")
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection
 
     async def _attempt(self, work: Callable[[Connection], Awaitable[T]], timeout: float) -> T:
         if (pool := self._pool) is None:
             raise ContinuumError("This memory is closed.")
         async with asyncio.timeout(timeout):
-            connection = await pool.acquire()
+            connection = pool.take() or await pool.connect()
             try:
                 return await work(connection)
             except (asyncio.CancelledError, *_LINK_ERRORS):
                 # Asking a server that may be gone to cancel or roll back could hang.
-                try:
-                    connection.terminate()
-                except asyncpg.InterfaceError:
-                    connection = None  # the pool has already taken the dead link back
+                connection.terminate()
                 raise
             finally:
-                if connection is not None:
-                    await pool.release(connection)
+                pool.give_back(connection)
 
     async def _run(self, work: Callable[[Connection], Awaitable[T]], bulk: bool) -> T:
         self._breaker.admit()
@@ -246,8 +247,8 @@ class PostgresDriver:
                 return result
 
     async def _probe(self) -> bool:
-        if self._breaker.blocking:  # the idle connections may hang too
-            await self._pool.expire_connections()
+        if self._pool and self._breaker.blocking:  # the idle connections may hang too
+            self._pool.drop_idle()
         try:
             await self._attempt(lambda c: c.execute("SELECT"), self._settings.connect_timeout)
         except (*_LINK_ERRORS, asyncpg.PostgresError):
@@ -261,6 +262,26 @@ class PostgresDriver:
 
     async def execute(self, name: str, *args: Any) -> Rows:
         return await self.fetch(name, *args)
+
+    async def execute_once(self, name: str, *args: Any) -> Rows:
+        sent = False
+
+        async def work(connection: Connection) -> Rows:
+            nonlocal sent
+            if sent:
+                raise ReplyLost
+            if hung_up(connection):
+                raise ConnectionResetError
+            sent = True
+            rows: Rows = await connection.fetch(statements("postgres")[name], *args)
+            return rows
+
+        try:
+            return await self._run(work, False)
+        except TierUnavailable as error:
+            if sent and isinstance(error.__cause__, _LINK_ERRORS):
+                raise ReplyLost from error
+            raise
 
     async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
         committing = False
@@ -303,7 +324,4 @@ class PostgresDriver:
         await self._breaker.close()
         pool, self._pool = self._pool, None
         if pool is not None:
-            try:
-                await asyncio.wait_for(pool.close(), self._settings.connect_timeout)
-            except _LINK_ERRORS:
-                pool.terminate()
+            await pool.close(self._settings.connect_timeout)

@@ -61,6 +61,10 @@ NAMESPACE_TABLES = (
 )
 
 
+class ReplyLost(Exception):
+    """The link broke after a statement may have been sent."""
+
+
 class Driver(Protocol):
     dialect: str
 
@@ -72,6 +76,9 @@ class Driver(Protocol):
 
     async def execute(self, name: str, *args: Any) -> Rows:
         """Run one statement that writes, and that is safe to repeat."""
+
+    async def execute_once(self, name: str, *args: Any) -> Rows:
+        """Run one statement that must not be repeated. It may raise `ReplyLost`."""
 
     async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
         """Run a program in one transaction. It is started again if the link breaks."""
@@ -104,4 +111,8 @@ def statements(dialect: str) -> dict[str, str]:
             name, _, only = label.partition(".")
             if only in ("", dialect):
                 found[name] = sql.strip().removesuffix(";")
+    for count in (1, 2, 3):
+        ids = ", ".join(f"${3 + n}" for n in range(count))
+        by_id = found["slots"].replace("= ANY($2)", f"IN ({ids})")
+        found[f"slots_of_{count}"] = by_id.replace("= ANY($3)", "IN ('', $2)")
     return _Statements(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from continuum.record import Record
+from continuum.record import Record, State
 from continuum.stores import codec
 from continuum.stores.slot import Slot
 from continuum.stores.sql.plan import Plan
@@ -94,7 +94,10 @@ def _layer(
         what = (new.position, new.version, new.key, new.kind.value, new.scope.value)
         who = (new.profile, new.session)
         writes["put_entry"].append((*row, owner, *what, *who, codec.encode_body(new).decode()))
-    state = new.state
-    where = (state.tier.value, state.heat.value, state.life.value)
+    writes["put_state"].append((*row, owner, *state_columns(new.state)))
+
+
+def state_columns(state: State) -> tuple[object, ...]:
+    where = (str(state.tier), str(state.heat), str(state.life))
     when = (state.expires_at, state.read_at, state.review, state.todo)
-    writes["put_state"].append((*row, owner, *where, *when, codec.encode(state).decode()))
+    return *where, *when, codec.encode(state).decode()

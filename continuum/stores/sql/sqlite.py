@@ -45,6 +45,8 @@ def _translate(name: str, shape: tuple[int, ...]) -> str:
 
 
 def _query(connection: sqlite3.Connection, name: str, args: Sequence[Any]) -> Rows:
+    if list not in map(type, args):
+        return connection.execute(_translate(name, ()), args).fetchall()
     # A short list becomes plain parameters, which is twice as quick as reading it from JSON.
     shape, values, members = [], [], []
     for value in args:
@@ -80,7 +82,10 @@ def _transact(connection: sqlite3.Connection, start: Callable[[], Program[T]]) -
             rows: Rows = ()
             if isinstance(step, dict):
                 for name, many in step.items():
-                    connection.executemany(_translate(name, ()), many)
+                    if len(many) == 1:
+                        connection.execute(_translate(name, ()), many[0])
+                    else:
+                        connection.executemany(_translate(name, ()), many)
             elif isinstance(step, Script):
                 for statement in _split(step.sql):
                     connection.execute(statement)
@@ -221,6 +226,8 @@ class SqliteDriver:
             return (yield name, args)
 
         return await self.transact(program)
+
+    execute_once = execute  # there is no link to lose
 
     async def transact(self, program: Callable[[], Program[T]], *, bulk: bool = False) -> T:
         self._commits += 50 if bulk else 1

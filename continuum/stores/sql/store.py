@@ -14,13 +14,18 @@ from continuum.stores import codec
 from continuum.stores.slot import Draft, Slot, erasure_ids
 from continuum.stores.sql import commit as programs
 from continuum.stores.sql.commit import Commit, Committed
+from continuum.stores.sql.insert import Insert
 from continuum.stores.sql.program import Driver, Program, T
 from continuum.stores.sql.rows import read_slots
 
 INLINE = 64  # more rows than this are handled off the event loop
+_HEADS_KEPT = 10_000
 _PAGE = 2000
 _FEED_PAGE = 500
 _DRAFT_FLOOR_LIFE = 86400.0
+
+
+Slots = tuple[dict[str, Slot], dict[str, int]]
 
 
 class Position(NamedTuple):
@@ -48,6 +53,8 @@ class SqlStore:
         self.stamper = stamps.Stamper(sequence)
         self.clock = clock
         self._settings = settings
+        # Each namespace's last commit, as far as is known, while none of ours is in flight.
+        self._heads: dict[str, int] = {}
 
     async def run(
         self,
@@ -61,9 +68,34 @@ class SqlStore:
         commit: Commit[T] = Commit(
             namespace, self.stamper, self.clock, self._settings, outside or {}
         )
+        self._heads.pop(namespace, None)
         result = await self.driver.transact(lambda: commit.run(body), bulk=bulk)
         self.stamper.observe(commit.plan.top)
+        if len(self._heads) > _HEADS_KEPT:
+            self._heads.clear()
+        self._heads[namespace] = commit.seq
         return result
+
+    async def insert(self, record: Record, cycle: int) -> Record | None:
+        """Write a durable record the short way, or return None: see `insert.py`."""
+        insert = Insert(self.driver, self.stamper, record, self.clock())
+        if self.driver.dialect == "sqlite":
+            written = await self.driver.transact(insert.embedded)
+        elif (seq := self._heads.pop(record.namespace, None)) is None:
+            return None
+        elif (written := await insert.after(seq, cycle)) is not None:
+            self._heads[record.namespace] = seq + 1
+        if written is not None:
+            self.stamper.observe(written.version)
+        return written
+
+    async def slots_of_key(self, namespace: str, ids: list[str], profile: str) -> Slots:
+        """`slots` for up to three ids, by a statement that neither engine has to plan anew."""
+        rows = await self.driver.fetch(f"slots_of_{len(ids)}", namespace, profile, *ids)
+        slots: dict[str, Slot] = {}
+        cycles: dict[str, int] = {}
+        read_slots(rows, slots, cycles)
+        return slots, cycles
 
     async def commit(self, batch: Batch, outside: Mapping[str, Sequence[Draft]]) -> Committed:
         marks = erasure_ids(d.record for each in outside.values() for d in each) if outside else ()
@@ -90,9 +122,7 @@ class SqlStore:
         self.stamper.observe(stamp)
         return stamp, cycle or 0
 
-    async def slots(
-        self, namespace: str, ids: list[str], counters: list[str]
-    ) -> tuple[dict[str, Slot], dict[str, int]]:
+    async def slots(self, namespace: str, ids: list[str], counters: list[str]) -> Slots:
         """The slots that exist among `ids`, and the cycles of the profiles in `counters`."""
         slots: dict[str, Slot] = {}
         cycles: dict[str, int] = {}
