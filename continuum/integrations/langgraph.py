@@ -79,7 +79,9 @@ class ContinuumStore(base.BaseStore):
             room = checks.KEY_CHARACTERS - len(_ROOT)
             raise InvalidInput(f"namespace and key together are over {room} characters.")
         content = encode("value", dict(op.value))
-        paths = () if op.index is False else self._fields if op.index is None else op.index
+        paths = (
+            self._fields if op.index in (None, True) else checks.several("index", op.index or ())
+        )
         searched = "\n".join(_texts(json.loads(content), paths))
         life = {} if op.ttl is None else {"ttl": checks.ttl(op.ttl) * 60, "sliding": True}
         write = items.put(key, content, searched, **life)

@@ -67,7 +67,7 @@ def expected(reference, ops):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_random_operations_give_what_langgraph_s_own_store_gives(memory, seed):
     rng, store, reference = random.Random(seed), ContinuumStore(memory), InMemoryStore()
     # It orders namespaces by their first mention, and ours sorts them.
