@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from cachetools import LRUCache
 
 from continuum import log
+from continuum.ageing import settled
+from continuum.batch import Batch, Reclaim
 from continuum.errors import EmbedderMismatch, InvalidInput, MissingExtra, TierUnavailable
 from continuum.record import Record, Todo, digest
 from continuum.search import embedders, stored
@@ -257,6 +259,11 @@ class Embedding:
         if self.model is None:
             return 0
         waiting = await self._shared.waiting(namespace, Todo.EMBED, BATCH + len(self._failed))
+        now = self._shared.sql.clock()
+        if lapsed := [Reclaim(r) for r, _ in waiting if r.durable and settled(r, now) is not r]:
+            # No move can clear their flags, so they would stay at the head of the queue.
+            await self._shared.sql.commit(Batch(namespace, tuple(lapsed)), {})
+            return len(lapsed)
         if self._failed:  # a text that no longer waits must not keep the embedder marked as failing
             names = {(namespace, digest(record.text)) for record, _ in waiting}
             for key in [k for k in self._failed if k[0] == namespace and self._due(*k)]:

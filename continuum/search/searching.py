@@ -129,7 +129,11 @@ class Search:
         if not parts:
             return []
         rows, floor = Rows(parts), self._model.floor if self._model else None
-        measured = signals.measure(rows, query.text, self._named, floor)
+        measured = None
+        if self._model is not None and getattr(self._model.embedder, "lexical", False):
+            keywords = Rows([part._replace(cosines=None) for part in parts])
+            measured = signals.measure(keywords, query.text, self._named, None)
+        measured = measured or signals.measure(rows, query.text, self._named, floor)
         return [] if measured is None else rank(rows, measured, query, self._sql.clock(), settings)
 
     async def _past(self, segments: dict[Owner, Segment], at: float) -> Segment | None:

@@ -51,13 +51,15 @@ async def settle(memory):
         pass
 
 
-async def fill(memory, start, stop):
+def item(number):
     """One entry in a hundred has the tag `rare`."""
+    tags = ["rare"] * (number % 100 == 0)
+    return {"content": text(number), "key": f"k{number}", "tier": "slow", "tags": tags}
+
+
+async def fill(memory, start, stop):
     for first in range(start, stop, 2000):
-        await memory.put_many(
-            {"content": text(n), "key": f"k{n}", "tier": "slow", "tags": ["rare"] * (n % 100 == 0)}
-            for n in range(first, min(stop, first + 2000))
-        )
+        await memory.put_many(map(item, range(first, min(stop, first + 2000))))
         await settle(memory)
 
 

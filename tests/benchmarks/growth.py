@@ -18,7 +18,7 @@ import numpy as np
 from continuum import ContinuumMemory
 from continuum.memory import inside
 from tests import services
-from tests.benchmarks import corpus
+from tests.benchmarks import bulk, corpus
 
 # Postgres's defaults are for a tiny machine, on which a million vectors do not fit in its cache.
 POSTGRES = ("shared_buffers=3GB", "max_wal_size=8GB")
@@ -94,7 +94,10 @@ async def agreement(url):
 
 async def grow(url, size):
     async with ContinuumMemory.open(url, embedder=corpus.embedder()) as memory:
-        await corpus.fill(memory, (await memory.stats()).entries, size)
+        if (start := (await memory.stats()).entries) and url.startswith("postgres"):
+            await bulk.fill(memory, url, start, size)
+        else:
+            await corpus.fill(memory, start, size)
         await inside(memory)[0].build_indexes()
 
 

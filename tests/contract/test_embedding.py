@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from continuum import EmbedderMismatch
+from continuum.memory import inside
 from tests.helpers import WordEmbedder, eventually, found
 
 SYNONYMS = {"automobile": "car", "feline": "cat", "hound": "dog"}
@@ -102,3 +103,10 @@ async def test_without_a_model_it_says_so_once_and_uses_keywords(
     await memory.remember("a walrus", key="k")
     assert [await found(memory, "walrus") for _ in range(3)] == [["k"]] * 3
     assert caplog.text.count("keyword only") == 1
+
+
+async def test_an_entry_that_lapses_unembedded_leaves_the_queue(open_memory, clock):
+    await (await open_memory()).put("brief", tier="slow", ttl=1)
+    clock.advance(2)
+    storage, _ = inside(await open_memory(embedder=WordEmbedder()))
+    assert [await storage.embed("default") for _ in range(2)] == [1, 0]
