@@ -172,13 +172,20 @@ async def _failover(arena):
     arena.add_blocking("Sentinel failed over", "redis", 6, sentinels.fail_over)
 
 
-# How each is built, and its share of a run.
+class Share(NamedTuple):
+    """How an arena is built, and its percentages of a run. SQLite's operations are the cheapest."""
+
+    build: object
+    faults: int
+    operations: int
+
+
 ARENAS = {
-    "redis": (_redis, 0.48),
-    "cluster": (_cluster, 0.06),
-    "failover": (_failover, 0.06),
-    "postgres": (_postgres, 0.15),
-    "sqlite": (_sqlite, 0.25),
+    "redis": Share(_redis, 50, 36),
+    "cluster": Share(_cluster, 8, 3),
+    "failover": Share(_failover, 7, 3),
+    "postgres": Share(_postgres, 15, 8),
+    "sqlite": Share(_sqlite, 20, 50),
 }
 
 
@@ -186,5 +193,5 @@ ARENAS = {
 async def built(name, random):
     async with AsyncExitStack() as stack:
         arena = Arena(stack, random)
-        await ARENAS[name][0](arena)
+        await ARENAS[name].build(arena)
         yield arena

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from math import ceil
 from pathlib import Path
 from random import Random
 
@@ -141,7 +142,7 @@ class Round:
         while self.operations < operations:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the clients are stuck at {self.operations} operations")
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.05)
 
     async def run(self, faults, operations):
         try:
@@ -214,12 +215,14 @@ async def one_round(name, faults, operations, seed, flaw=None, only=None):
 
 
 async def run(names, faults, operations, seed, flaw):
-    total, shares = Report(), {name: arenas.ARENAS[name][1] for name in names}
+    total, shares = Report(), {name: arenas.ARENAS[name] for name in names}
     for name, share in shares.items():
-        left = max(1, round(faults * share / sum(shares.values())))
+        left = ceil(faults * share.faults / sum(each.faults for each in shares.values()))
+        part = operations * share.operations / sum(each.operations for each in shares.values())
+        pace = ceil(part / left)
         while left:
             now, started = min(left, _FAULTS_A_ROUND), time.monotonic()
-            report = await one_round(name, now, -(-operations * now // faults), seed, flaw)
+            report = await one_round(name, now, now * pace, seed, flaw)
             print(
                 f"{name}, seed {seed}: {now} faults, {report.operations:,} operations, "
                 f"{len(report.violations)} violations, {time.monotonic() - started:.0f} s",

@@ -28,9 +28,9 @@ SETTINGS = {
     "connect_timeout": 2.0,
     "retry_interval": 0.05,
     "pool_size": 3,
-    "flush_interval": 0.2,
-    "promote_interval": 0.2,
-    "sweep_interval": 1.0,
+    "flush_interval": 0.5,
+    "promote_interval": 0.5,
+    "sweep_interval": 2.0,
     "medium_ttl": 1e7,
     "slow_ttl": 1e7,
 }
@@ -70,6 +70,7 @@ class Client:
         self.random = random.Random(f"{seed} {number}")
         self.numbers = count()
         self.embedder = _Embedder(dimensions=16)
+        self.embeds = role == "worker" or number % 4 == 1  # vectors cost more than the calls do
         self.skew = 0.0
         self.cancellations = 0
         self.stopping = asyncio.Event()
@@ -90,11 +91,10 @@ class Client:
     async def run(self):
         async with await self._open() as self.memory:
             self.runtime = inside(self.memory)[0].runtime
-            works = self.role != "reader"
-            everywhere = self.role == "worker"
-            keeper = MemoryCoordinator(self.memory, background=works, all_namespaces=everywhere)
+            works = self.role == "worker"
+            keeper = MemoryCoordinator(self.memory, background=works, all_namespaces=works)
             async with keeper as self.coordinator:
-                lanes = {"writer": 3, "reader": 2, "worker": 0}[self.role]
+                lanes = {"writer": 3, "reader": 3, "worker": 0}[self.role]
                 await asyncio.gather(self.stopping.wait(), *(self._lane() for _ in range(lanes)))
                 await self._recover()
                 for namespace in NAMESPACES:
@@ -106,7 +106,7 @@ class Client:
                 return await ContinuumMemory.open(
                     self.store.url,
                     redis_url=self.store.redis_url,
-                    embedder=self.embedder,
+                    embedder=self.embedder if self.embeds else None,
                     clock=lambda: time.time() + self.skew,
                     settings=SETTINGS,
                 )
@@ -126,10 +126,10 @@ class Client:
         return self.coordinator.view(namespace=namespace, session=f"s{self.random.randrange(3)}")
 
     async def _lane(self):
-        mix = {self.get: 20, self.search: 1, self.listing: 0.3}
+        mix = {self.get: 40, self.search: 1, self.listing: 0.3}
         if self.role == "writer":
-            mix = {self.put: 30, self.fast_put: 6, self.transaction: 14, self.delete: 8}
-            mix |= {self.update: 4, self.guarded: 6, self.erase: 0.1, self.get: 20, self.search: 1}
+            mix |= {self.put: 30, self.fast_put: 6, self.transaction: 12, self.delete: 8}
+            mix |= {self.update: 3, self.guarded: 4, self.erase: 0.1, self.promote: 1}
         while not self.stopping.is_set():
             (call,) = self.random.choices(list(mix), list(mix.values()))
             keys = self.random.sample(self.random.choice(GROUPS), 3)
@@ -189,6 +189,10 @@ class Client:
     async def fast_put(self, view, keys):
         await self.put(view, keys, "fast")
         await self.get(view, keys[:1] * 2)  # which earns it promotion
+
+    async def promote(self, view, _):
+        """Only a writer can promote from its own fast tier."""
+        await view.promote()
 
     async def transaction(self, view, keys):
         effects = {

@@ -210,3 +210,23 @@ async def test_a_malformed_redis_url_is_refused_with_the_right_forms(redis_url):
     with pytest.raises(InvalidInput, match=r"redis\+sentinel://") as caught:
         await store.open()
     assert "hunter2" not in str(caught.value)
+
+
+async def test_every_table_of_entries_can_be_partitioned_by_namespace(postgres_url):
+    store = Store("postgres", postgres_url)
+    await (await store.open()).aclose()
+    tables = await store.query(
+        "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+    )
+    for table in {name for (name,) in tables} - {"continuum_meta", "continuum_registry"}:
+        await store.query(
+            f"""DO $$ BEGIN
+            ALTER TABLE {table} RENAME TO plain;
+            CREATE TABLE {table} (LIKE plain INCLUDING ALL) PARTITION BY HASH (namespace);
+            CREATE TABLE {table}_0 PARTITION OF {table} FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+            CREATE TABLE {table}_1 PARTITION OF {table} FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+            DROP TABLE plain;
+            END $$"""
+        )
+    async with store.open() as memory:
+        await works(memory)
