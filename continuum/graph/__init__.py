@@ -5,11 +5,15 @@ from continuum.graph.values import (
     Edge,
     Edit,
     GraphStats,
+    IngestReport,
     Match,
     Node,
     PastPlan,
+    Problem,
     Reached,
     Subgraph,
+    SyncReport,
+    Table,
 )
 
 __all__ = [
@@ -17,9 +21,13 @@ __all__ = [
     "Edit",
     "Graph",
     "GraphStats",
+    "IngestReport",
     "Match",
     "Node",
     "PastPlan",
+    "Problem",
     "Reached",
     "Subgraph",
+    "SyncReport",
+    "Table",
 ]

@@ -1,21 +1,38 @@
 """`memory.graph`: the calls that change the graph or copy it, over those that read it."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+import os
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import timedelta
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from continuum import checks, writes
-from continuum.errors import InvalidInput
+from continuum.errors import InvalidInput, MissingExtra
 from continuum.graph import lookup, relevant, transfer
 from continuum.graph.edits import Editor
 from continuum.graph.host import Host
 from continuum.graph.plans import Recorder
 from continuum.graph.queries import GraphQueries, Ref
 from continuum.graph.reader import PAGE, Reader
-from continuum.graph.values import Edge, Node, edge_of
+from continuum.graph.values import Edge, GraphStats, IngestReport, Node, SyncReport, Table, edge_of
 from continuum.graph_batch import DeleteLink, GraphOperation
 from continuum.record import Viewpoint
 from continuum.stores.sql import graph_commit
+
+_GRAMMARS = [f"tree_sitter_{x}" for x in ("python", "rust", "go", "javascript", "typescript")]
+
+
+def _require(feature: str, extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise MissingExtra(feature, extra)
+
+
+def _path(value: object) -> Path:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise InvalidInput("path must be a path.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111  Path's own raises on an unknown user
 
 
 class Graph(GraphQueries):
@@ -111,6 +128,86 @@ class Graph(GraphQueries):
     ) -> Node:
         """Record how a task ended, which ends this profile's open plans for it."""
         return await Recorder(self._reader, self._editor).complete(task, outcome, succeeded, commit)
+
+    async def ingest(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        history: int | None = 1000,
+        full: bool = False,
+        progress: Callable[[str, int, int], object] | None = None,
+    ) -> IngestReport:
+        """Read a project's folder and its last `history` commits, or only what has changed since.
+
+        `name` is the repository's, by default the folder's. `progress` gets (stage, done, total).
+        """
+        _require("Ingesting code", "graph", "tree_sitter", "pathspec", *_GRAMMARS)
+        from continuum.graph.code.ingest import Request, ingest
+
+        root = _path(path).resolve()
+        if not root.is_dir():
+            raise InvalidInput(f"{path} is not a folder: give the root of a project.")
+        repository = checks.name("name", root.name if name is None else name)
+        if "/" in repository:
+            raise InvalidInput("name cannot hold a '/'.")
+        if progress is not None and not callable(progress):
+            raise InvalidInput("progress must be a function of (stage, done, total).")
+        depth = -1 if history is None else checks.whole("history", history, 0, 2**31 - 1)
+        request = Request(root, repository, depth, checks.flag("full", full))
+        report = await ingest(self._reader, request, progress or (lambda *_: None))
+        await self.collect()
+        return report
+
+    async def cypher(
+        self,
+        query: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        limit: int = 1000,
+        timeout: float = 10.0,
+    ) -> Table:
+        """Answer a read-only query from a copy of what this view sees. `timeout` is in seconds."""
+        _require("Cypher", "cypher", "ladybug")
+        from continuum.graph.cypher import answer
+
+        if (
+            isinstance(timeout, bool)
+            or not isinstance(timeout, int | float)
+            or not 0 < timeout <= 3600
+        ):
+            raise InvalidInput("timeout must be above 0 and at most 3,600 seconds.")
+        return await answer(
+            self._reader,
+            checks.text("query", query, checks.QUERY_BYTES),
+            checks.metadata(parameters, "parameters") or {},
+            checks.whole("limit", limit, 1, 1_000_000),
+            timeout,
+        )
+
+    async def export(
+        self, path: str | os.PathLike[str], *, around: Ref | None = None, depth: int = 2
+    ) -> GraphStats:
+        """Write GraphML or Mermaid, by the file's extension: all, or what is `around` one node."""
+        from continuum.graph.export import export
+
+        part = None if around is None else await self.neighbours(around, depth=depth, limit=10_000)
+        return await export(self._reader, _path(path), part)
+
+    async def sync(
+        self,
+        url: str,
+        *,
+        user: str | None = None,
+        password: str | None = None,
+        database: str | None = None,
+    ) -> SyncReport:
+        """Make a Neo4j database's copy of the shared graph current, writing only what differs."""
+        _require("Syncing to Neo4j", "neo4j", "neo4j")
+        from continuum.graph.neo4j_sync import sync
+
+        nobody = Viewpoint(self._viewpoint.namespace, "", "", None)  # sees only what is shared
+        return await sync(Reader(self._host, nobody), url, user, password, database)
 
     async def collect(self) -> int:
         """Remove the nodes that are gone or expired and that no live entry links to."""

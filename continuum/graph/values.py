@@ -91,6 +91,40 @@ class GraphStats(msgspec.Struct, frozen=True):
     edges: dict[str, int]
 
 
+class Problem(msgspec.Struct, frozen=True):
+    """A file that could not be read in full, and why."""
+
+    path: str
+    reason: str
+
+
+class IngestReport(msgspec.Struct, frozen=True):
+    """Of the project's `files`, `read` were new or changed, and those held `symbols`."""
+
+    repository: str
+    files: int
+    read: int
+    removed: int
+    symbols: int
+    commits: int
+    problems: tuple[Problem, ...]
+
+
+class Table(msgspec.Struct, frozen=True):
+    """The answer to a Cypher query, in plain JSON values."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    truncated: bool = False
+
+
+class SyncReport(msgspec.Struct, frozen=True):
+    nodes_written: int
+    nodes_deleted: int
+    edges_written: int
+    edges_deleted: int
+
+
 def node_of(record: NodeRecord, now: float) -> Node:
     return Node(
         record.id,

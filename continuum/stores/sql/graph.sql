@@ -75,8 +75,9 @@ DELETE FROM continuum_links WHERE namespace = $1 AND entry = ANY($2) RETURNING e
 SELECT node FROM continuum_links WHERE namespace = $1 AND node = ANY($2) AND owns = 1;
 
 -- name: put_reading
-INSERT INTO continuum_readings VALUES ($1, $2, $3, $4, $5)
-ON CONFLICT (namespace, repository, id) DO UPDATE SET head = excluded.head, body = excluded.body;
+INSERT INTO continuum_readings AS r VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (namespace, repository, id) DO UPDATE SET
+    head = excluded.head, body = coalesce(nullif(excluded.body, ''), r.body);
 
 -- name: drop_reading
 DELETE FROM continuum_readings WHERE namespace = $1 AND repository = $2 AND id = $3;
