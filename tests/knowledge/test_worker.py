@@ -162,7 +162,7 @@ async def test_with_three_workers_and_one_killed_10k_promotions_happen_once(stor
         arguments = ("worker", "--embedder", "none", "--json")
         workers = [await store.spawn(DOOMED, *arguments)]
         try:
-            await eventually(lambda: reached(1), 60)
+            first_page = await eventually(tally, 60)
             workers += [await store.spawn(COMMAND, *arguments) for _ in range(2)]
             assert await workers[0].wait() == -signal.SIGKILL
             await eventually(lambda: reached(10_000), 120)
@@ -180,7 +180,7 @@ async def test_with_three_workers_and_one_killed_10k_promotions_happen_once(stor
             outputs = [(await worker.communicate())[0] for worker in workers]
         assert [worker.returncode for worker in workers[1:]] == [0, 0]
         handled = sum(json.loads(text)["done"].get("promote", 0) for text in outputs[1:])
-        assert (await tally(), handled) == (10_000, 9500)
+        assert (await tally(), handled) == (10_000, 10_000 - first_page)
         states = [
             json.loads(text) for (text,) in await store.query("SELECT state FROM continuum_states")
         ]
