@@ -159,3 +159,37 @@ async def test_signing_in_to_a_mounted_app(serve, visit, coordinator, memory):
     await Tokens(memory).revoke(token.id)
     await expect(page.get_by_role("alert")).to_contain_text("revoked")
     await expect(texts(page)).to_have_count(0)
+
+
+async def test_paging_profiles_prompts_and_the_other_searches(client, visit, coordinator, memory):
+    await furnish(coordinator, "oak")
+    filler = [{"content": f"filler {n}", "tier": "slow", "tags": ["bulk"]} for n in range(52)]
+    await memory.put_many(filler)
+    page = await visit(client.base_url.join("/#/memory?tag=bulk"))
+    await button(page, "Next").click()
+    await expect(texts(page)).to_have_text(["filler 1", "filler 0"])
+
+    await page.goto(f"{client.base_url}/#/memory?q=another")
+    await expect(page.get_by_text("Nothing matches")).to_be_visible()
+    await page.get_by_label("Profile", exact=True).last.select_option(label="All profiles")
+    await expect(page.get_by_text("The entries of every profile.")).to_be_visible()
+    await page.locator(".entry .open", has_text="another's oak").click()
+    await button(page.get_by_role("dialog"), "Validate").click()
+    await expect(page.get_by_role("dialog").locator(".flag")).to_have_text(["validated"])
+
+    for view, card in (("debates", ".debate"), ("mound", ".item")):
+        await page.goto(f"{client.base_url}/#/{view}?q=zebra")
+        await expect(page.locator(f".{view}-page .empty")).to_contain_text("matches")
+        await page.get_by_role("searchbox").fill("sharding")
+        await expect(page.locator(card).first).to_contain_text("oak")
+    assert not any([entry.reads async for entry in memory.entries(all_profiles=True)])
+
+    await page.goto(f"{client.base_url}/#/prompt")
+    await button(page, "Seed").click()
+    await page.get_by_role("searchbox").fill("sharding")
+    await button(page, "Build").click()
+    await expect(page.locator(".sheet:visible")).to_contain_text("no oak")
+
+    await page.goto(f"{client.base_url}/#/overview")
+    await button(page, "Run a cycle").click()
+    await expect(page.locator(".verdict")).to_contain_text("cycle 1")

@@ -93,7 +93,10 @@ function drawNav(shown) {
 }
 
 function drawPickers(view, { namespaces, profiles }) {
-  const go = (params) => (location.hash = link(view, params));
+  const go = (changes) => {
+    const placeless = { offset: null, id: null, node: null }; // the search and filters stay
+    location.hash = link(view, { ...current().params, ...placeless, ...changes });
+  };
   // No name is empty, so the empty value is free to stand for all profiles.
   const names = [["", "All profiles"], ...profiles.map((name) => [name, name])];
   fill(
