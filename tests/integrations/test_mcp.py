@@ -139,6 +139,11 @@ async def test_the_graph_tools_answer_each_question(coordinator, memory):
         assert found["result"][0]["node"]["id"] == main.id
         assert (await call(client, "graph_plans"))["result"][0]["text"] == "Cache the template"
         assert "absent" in await refusal(client, "graph_query", question="callers", node="absent")
+        query = "MATCH (f:Function)<-[:CALLS]-() RETURN f.key, count(*) AS n ORDER BY n DESC"
+        assert (await call(client, "graph_cypher", query=query))["result"]["rows"] == [
+            [helper.key, 1]
+        ]
+        assert "read" in await refusal(client, "graph_cypher", query="MATCH (n) DETACH DELETE n")
         listed = await tools(client)
         assert not WRITING & listed.keys()
         assert all(t.description and t.annotations.read_only_hint for t in listed.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
+from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -51,6 +52,8 @@ class GraphTools:
             self.graph_query,
             self.graph_plans,
         ]
+        if find_spec("ladybug") is not None:  # the `cypher` extra
+            self.offered.append(self.graph_cypher)
 
     async def graph_find(
         self,
@@ -98,3 +101,14 @@ class GraphTools:
     ) -> dict[str, Any]:
         """See how like tasks were planned before, and whether each plan succeeded or failed."""
         return {"result": _plain(await self._graph.plans(query, limit=limit))}
+
+    async def graph_cypher(
+        self, query: str, parameters: dict[str, Any] | None = None, limit: Limit = 50
+    ) -> dict[str, Any]:
+        """Run a read-only Cypher query, for what `graph_query` cannot ask.
+
+        Labels: File, Module, Type, Function, Commit, Feature, Goal, Task, Plan, Patch. Edges:
+        CONTAINS, CALLS, IMPORTS, MODIFIES, PROPOSED, ENDED, LANDED_AS. Nodes have `key` and `name`,
+        and code has `path` and `line`. Example:
+        MATCH (f:Function)<-[:CALLS]-() RETURN f.key, count(*) AS n ORDER BY n DESC"""
+        return {"result": _plain(await self._graph.cypher(query, parameters, limit=limit))}
