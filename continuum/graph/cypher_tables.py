@@ -10,7 +10,6 @@ from continuum.graph.values import Edge, Node
 Statement = tuple[str, dict[str, str]]
 _Row = dict[str, Any]
 _TYPES = {"boolean": "BOOL", "long": "INT64", "double": "DOUBLE", "string": "STRING"}
-_ROWS = 2000
 # These exist even in an empty graph, so that a query about them gives no rows and not an error.
 _LABELS = (
     "File",
@@ -79,10 +78,9 @@ def _copy(
         values.append(f"string_split({value}, '{item_end}')" if kind == "list" else cast)
     source = f"UNWIND string_split($rows, '{row_end}') AS r WITH string_split(r, '{cell_end}') AS c"
     listed = ", ".join(f"{value} AS v{place}" for place, value in enumerate(values))
-    for start in range(0, len(rows), _ROWS):
-        page = rows[start : start + _ROWS]
+    if rows:  # all at once: the engine can crash on a second COPY into a table of nodes
         text = row_end.join(
-            cell_end.join(cell(r.get(n), k) for n, k in kinds.items()) for r in page
+            cell_end.join(cell(r.get(n), k) for n, k in kinds.items()) for r in rows
         )
         yield f"COPY `{table}` FROM ({source} RETURN {listed}) {options}", {"rows": text}
 

@@ -65,6 +65,14 @@ async def test_cypher_reads_a_current_copy_of_what_the_view_sees(filled):
     assert (await filled.cypher("MATCH (n) RETURN count(*)")).rows == ((2,),)
 
 
+async def test_cypher_loads_thousands_of_nodes_of_one_label(coordinator, memory):
+    async with coordinator.transaction() as tx:
+        for n in range(4500):
+            tx.add_node("Function", f"f{n}", properties={"line": n, "unresolved": ["x"] * (n % 3)})
+    table = await memory.graph.cypher("MATCH (f) RETURN sum(f.line), sum(size(f.unresolved))")
+    assert table.rows == ((sum(range(4500)), 4500),)
+
+
 async def test_cypher_reaches_no_file_or_socket(filled, tmp_path):
     secret, out = tmp_path / "secret.csv", tmp_path / "out.csv"
     secret.write_text("CANARY,1\n")

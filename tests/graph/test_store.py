@@ -1,12 +1,14 @@
 """Nodes, edges and links on every backend: who sees them, and what removes them."""
 
 import json
+import re
 
 import pytest
 
 from continuum import Conflict, InvalidInput, NotFound
 from continuum.graph.face import dump, relevant_lines, restoring
 from continuum.memory import inside
+from continuum.stores.sql.program import statements
 from tests.helpers import WordEmbedder, keys
 
 
@@ -191,3 +193,19 @@ async def test_bad_input_names_its_cause(memory):
         with pytest.raises(InvalidInput, match=cause):
             await call()
     assert (await graph.stats()).nodes == {"A": 1, "B": 1}
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+async def test_no_step_of_a_walk_or_a_delete_scans_its_namespace(memory, store):
+    for name in (
+        *("nodes", "nodes_named", "nodes_keyed", "node_links", "entry_links", "owned_nodes"),
+        *("edges_from", "edges_to", "typed_edges_from", "typed_edges_to", "held_nodes"),
+        *("drop_edges_from", "drop_edges_to", "drop_node_links", "drop_entry_links"),
+        *("copy_edges_from", "copy_edges_to", "copy_links", "lapsed_nodes"),
+    ):
+        text = re.sub(
+            r"= ANY\(\$\d\)", "IN (SELECT value FROM json_each('[]'))", statements("sqlite")[name]
+        )
+        plan = await store.query("EXPLAIN QUERY PLAN " + re.sub(r"\$\d", "'1'", text))
+        steps = [step for *_, step in plan if "json_each" not in step]
+        assert not [s for s in steps if s.startswith("SCAN") or s.endswith("(namespace=?)")], name

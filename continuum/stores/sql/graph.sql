@@ -1,4 +1,5 @@
 -- The graph's statements. Those that read nodes give the columns of a `NodeRecord`.
+-- Without statistics SQLite would scan a namespace rather than use a second index, so it is told to.
 
 -- name: put_node
 INSERT INTO continuum_nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
@@ -20,11 +21,19 @@ DELETE FROM continuum_nodes WHERE namespace = $1 AND id = $2;
 -- name: drop_edges_from
 DELETE FROM continuum_edges WHERE namespace = $1 AND source = $2;
 
--- name: drop_edges_to
+-- name: drop_edges_to.postgres
 DELETE FROM continuum_edges WHERE namespace = $1 AND target = $2;
 
--- name: drop_node_links
+-- name: drop_edges_to.sqlite
+DELETE FROM continuum_edges
+INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = $2;
+
+-- name: drop_node_links.postgres
 DELETE FROM continuum_links WHERE namespace = $1 AND node = $2;
+
+-- name: drop_node_links.sqlite
+DELETE FROM continuum_links
+INDEXED BY continuum_links_node WHERE namespace = $1 AND node = $2;
 
 -- name: drop_node_vector
 DELETE FROM continuum_node_vectors WHERE namespace = $1 AND id = $2;
@@ -35,7 +44,7 @@ SELECT namespace, $3, type, target, profile, session, properties FROM continuum_
 WHERE namespace = $1 AND source = $2 AND type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS')
 ON CONFLICT DO NOTHING;
 
--- name: copy_edges_to
+-- name: copy_edges_to.postgres
 INSERT INTO continuum_edges
 SELECT namespace, source, type, $3, profile, session, properties FROM continuum_edges e
 WHERE namespace = $1 AND target = $2 AND (type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS') OR (
@@ -43,10 +52,24 @@ WHERE namespace = $1 AND target = $2 AND (type NOT IN ('CALLS', 'IMPORTS', 'CONT
 ) NOT IN ('File', 'Module', 'Type', 'Function'))
 ON CONFLICT DO NOTHING;
 
--- name: copy_links
+-- name: copy_edges_to.sqlite
+INSERT INTO continuum_edges
+SELECT namespace, source, type, $3, profile, session, properties FROM continuum_edges e
+INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = $2 AND (type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS') OR (
+    SELECT label FROM continuum_nodes n WHERE n.namespace = $1 AND n.id = e.source
+) NOT IN ('File', 'Module', 'Type', 'Function'))
+ON CONFLICT DO NOTHING;
+
+-- name: copy_links.postgres
 INSERT INTO continuum_links
 SELECT namespace, entry, $3, owns, profile, session FROM continuum_links
 WHERE namespace = $1 AND node = $2
+ON CONFLICT DO NOTHING;
+
+-- name: copy_links.sqlite
+INSERT INTO continuum_links
+SELECT namespace, entry, $3, owns, profile, session FROM continuum_links
+INDEXED BY continuum_links_node WHERE namespace = $1 AND node = $2
 ON CONFLICT DO NOTHING;
 
 -- name: node_viewers
@@ -71,8 +94,12 @@ DELETE FROM continuum_links WHERE namespace = $1 AND entry = $2 AND node = $3;
 -- name: drop_entry_links
 DELETE FROM continuum_links WHERE namespace = $1 AND entry = ANY($2) RETURNING entry, node, owns;
 
--- name: owned_nodes
+-- name: owned_nodes.postgres
 SELECT node FROM continuum_links WHERE namespace = $1 AND node = ANY($2) AND owns = 1;
+
+-- name: owned_nodes.sqlite
+SELECT node FROM continuum_links
+INDEXED BY continuum_links_node WHERE namespace = $1 AND node = ANY($2) AND owns = 1;
 
 -- name: put_reading
 INSERT INTO continuum_readings AS r VALUES ($1, $2, $3, $4, $5)
@@ -175,25 +202,37 @@ WHERE namespace = $1 AND viewer IN ('', $2)
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND source = ANY($2);
 
--- name: edges_to
+-- name: edges_to.postgres
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND target = ANY($2);
+
+-- name: edges_to.sqlite
+SELECT source, type, target, profile, session, properties FROM continuum_edges
+INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = ANY($2);
 
 -- name: typed_edges_from
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND source = ANY($2) AND type = ANY($3);
 
--- name: typed_edges_to
+-- name: typed_edges_to.postgres
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND target = ANY($2) AND type = ANY($3);
+
+-- name: typed_edges_to.sqlite
+SELECT source, type, target, profile, session, properties FROM continuum_edges
+INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = ANY($2) AND type = ANY($3);
 
 -- name: edge_page
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND (source, type, target) > ($2, $3, $4)
 ORDER BY source, type, target LIMIT $5;
 
--- name: node_links
+-- name: node_links.postgres
 SELECT node, entry, owns FROM continuum_links WHERE namespace = $1 AND node = ANY($2);
+
+-- name: node_links.sqlite
+SELECT node, entry, owns FROM continuum_links
+INDEXED BY continuum_links_node WHERE namespace = $1 AND node = ANY($2);
 
 -- name: entry_links
 SELECT node FROM continuum_links WHERE namespace = $1 AND entry = $2;
