@@ -59,6 +59,14 @@ async def test_a_plan_past_its_ttl_leaves_with_its_task(memory, coordinator, clo
     assert "canary" not in (await store.dump()).lower()
 
 
+async def test_a_feature_that_commits_name_outlives_the_plan_that_made_it(repo, memory):
+    plan = await memory.graph.record_plan("task", "plan", feature="billing")
+    repo.commit("feat(billing): start", {"cart.py": CART})
+    await memory.graph.ingest(repo.root)
+    await memory.delete(plan.key)
+    assert await log(memory.graph, "billing") == ["feat(billing): start"]
+
+
 async def test_history_and_links_follow_renames(repo, memory):
     graph = memory.graph
     repo.commit("feat(billing): start", {"cart.py": CART})

@@ -9,8 +9,9 @@ ON CONFLICT (namespace, id) DO UPDATE SET
     properties = excluded.properties, terms = excluded.terms;
 
 -- name: ensure_node
-INSERT INTO continuum_nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-ON CONFLICT (namespace, id) DO UPDATE SET expires_at = excluded.expires_at;
+INSERT INTO continuum_nodes AS n VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+ON CONFLICT (namespace, id) DO UPDATE SET
+    expires_at = excluded.expires_at, bound = n.bound * excluded.bound;
 
 -- name: retire_node
 UPDATE continuum_nodes SET expires_at = 0 WHERE namespace = $1 AND id = $2;
@@ -95,11 +96,13 @@ DELETE FROM continuum_links WHERE namespace = $1 AND entry = $2 AND node = $3;
 DELETE FROM continuum_links WHERE namespace = $1 AND entry = ANY($2) RETURNING entry, node, owns;
 
 -- name: owned_nodes.postgres
-SELECT node FROM continuum_links WHERE namespace = $1 AND node = ANY($2) AND owns = 1;
+SELECT node FROM continuum_links WHERE namespace = $1 AND node = ANY($2) AND owns = 1
+UNION ALL SELECT id FROM continuum_nodes WHERE namespace = $1 AND id = ANY($2) AND bound = 0;
 
 -- name: owned_nodes.sqlite
 SELECT node FROM continuum_links
-INDEXED BY continuum_links_node WHERE namespace = $1 AND node = ANY($2) AND owns = 1;
+INDEXED BY continuum_links_node WHERE namespace = $1 AND node = ANY($2) AND owns = 1
+UNION ALL SELECT id FROM continuum_nodes WHERE namespace = $1 AND id = ANY($2) AND bound = 0;
 
 -- name: put_reading
 INSERT INTO continuum_readings AS r VALUES ($1, $2, $3, $4, $5)
@@ -146,18 +149,18 @@ DELETE FROM continuum_links WHERE namespace = $1 AND session = $2 AND owns = 0;
 -- name: lapsed_nodes
 SELECT n.id FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.expires_at IS NOT NULL AND n.expires_at <= $2 AND NOT EXISTS (
-    SELECT 1 FROM continuum_links l
-    JOIN continuum_states s ON s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0
-    WHERE l.namespace = n.namespace AND l.node = n.id AND s.heat <> 'forgotten'
+    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
+    WHERE l.namespace = n.namespace AND l.node = n.id
+      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
       AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'))
 ORDER BY n.expires_at LIMIT $3;
 
 -- name: held_nodes
 SELECT n.id FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.id = ANY($3) AND EXISTS (
-    SELECT 1 FROM continuum_links l
-    JOIN continuum_states s ON s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0
-    WHERE l.namespace = n.namespace AND l.node = n.id AND s.heat <> 'forgotten'
+    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
+    WHERE l.namespace = n.namespace AND l.node = n.id
+      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
       AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'));
 
 -- name: nodes
@@ -247,9 +250,9 @@ WHERE l.namespace = $1 AND (l.entry, l.node) > ($2, $3) ORDER BY l.entry, l.node
 SELECT n.label, count(*) FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.viewer IN ('', $3)
   AND (n.expires_at IS NULL OR n.expires_at > $2 OR EXISTS (
-    SELECT 1 FROM continuum_links l
-    JOIN continuum_states s ON s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0
-    WHERE l.namespace = n.namespace AND l.node = n.id AND s.heat <> 'forgotten'
+    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
+    WHERE l.namespace = n.namespace AND l.node = n.id
+      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
       AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')))
 GROUP BY n.label;
 
@@ -257,9 +260,9 @@ GROUP BY n.label;
 WITH hidden AS (
     SELECT n.id FROM continuum_nodes n
     WHERE n.namespace = $1 AND (n.viewer NOT IN ('', $3) OR (n.expires_at <= $2 AND NOT EXISTS (
-    SELECT 1 FROM continuum_links l
-    JOIN continuum_states s ON s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0
-    WHERE l.namespace = n.namespace AND l.node = n.id AND s.heat <> 'forgotten'
+    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
+    WHERE l.namespace = n.namespace AND l.node = n.id
+      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
       AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')))))
 SELECT type, count(*) FROM continuum_edges
 WHERE namespace = $1
