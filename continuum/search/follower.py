@@ -105,7 +105,7 @@ class Follower:
             ids += await sql.column("owner_todo", namespace, *unembedded) if segment.vectors else ()
         else:
             ids += await sql.column("owned", namespace, owner.id, heats(segment.whole), bulk=True)
-        await self._read(segment, list(set(ids)))
+        await self._read(segment, sorted(set(ids)))  # the order of the tables' keys
 
     async def add(self, segment: Segment, ids: Iterable[str]) -> None:
         """Take candidates into a partial segment. From then on the feeds keep them current."""

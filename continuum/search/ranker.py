@@ -1,6 +1,7 @@
 """The one ranker. Pure: segments and a query in, records with scores out."""
 
 from collections.abc import Iterator, Mapping
+from collections.abc import Set as AbstractSet
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -137,25 +138,32 @@ def _said_at(record: Record) -> float:
     return record.updated_at if record.occurred_at is None else record.occurred_at
 
 
+def _rough_words(text: str) -> AbstractSet[str]:
+    """Enough to rule out most pairs cheaply. Text with few spaces, as in Chinese, is analysed."""
+    words = text.lower().split()
+    return set(words) if 15 * len(words) > len(text) else _term_set(text)
+
+
+def _replaces(new: Record, old: Record, query: str) -> bool:
+    if _said_at(new) <= _said_at(old) or new.text == old.text or new.author != old.author:
+        return False
+    was, now, asked = (_term_set(text[:_COMPARED_LENGTH]) for text in (old.text, new.text, query))
+    return len(was & now) >= max(2, 0.6 * max(len(was), len(now))) and asked.isdisjoint(was - now)
+
+
 def _newer_first(picks: list[_Pick], query: str) -> list[_Pick]:
     """Of two entries that say nearly the same, the newer takes the better place and its score.
 
     The older keeps its place if the query asks for something that only it says.
     """
-    asked = _term_set(query[:_COMPARED_LENGTH])
-    terms = {pick.row: _term_set(pick.record.text[:_COMPARED_LENGTH]) for pick in picks}
+    words = {pick.row: _rough_words(pick.record.text[:_COMPARED_LENGTH]) for pick in picks}
     for place in range(len(picks)):
         for lower in range(place + 1, len(picks)):
             old, new = picks[place], picks[lower]
-            was, now = terms[old.row], terms[new.row]
-            if (
-                len(was & now) >= max(2, 0.6 * max(len(was), len(now)))
-                and _said_at(new.record) > _said_at(old.record)
-                and old.score < _BEST_INEXACT
-                and asked.isdisjoint(was - now)
-                and old.record.text != new.record.text
-                and old.record.author == new.record.author
-            ):
+            was, now = words[old.row], words[new.row]
+            if 2 * len(was & now) < min(len(was), len(now)) or old.score >= _BEST_INEXACT:
+                continue
+            if _replaces(new.record, old.record, query):
                 gain = old.score - new.score
                 picks[place] = new._replace(score=old.score, newer=new.newer + gain)
                 picks[lower] = old._replace(score=new.score, newer=max(0.0, old.newer - gain))

@@ -5,8 +5,20 @@ SELECT count(*) FROM (
     SELECT 1 FROM continuum_states WHERE namespace = $1 AND owner = $2 AND heat = ANY($3) LIMIT $4
 ) counted;
 
--- name: owned_drafts
-SELECT id FROM continuum_states WHERE namespace = $1 AND layer = 1 AND owner || '' = $2;
+-- name: owned_drafts.postgres
+SELECT id FROM continuum_states WHERE namespace = $1 AND layer = 1 AND owner = $2;
+
+-- name: owned_drafts.sqlite
+SELECT id FROM continuum_states INDEXED BY continuum_states_drafts
+WHERE namespace = $1 AND layer = 1 AND owner = $2;
+
+-- name: owner_todo.postgres
+SELECT id FROM continuum_states
+WHERE namespace = $1 AND todo <> 0 AND todo = ANY($2) AND owner = ANY($4) LIMIT $3;
+
+-- name: owner_todo.sqlite
+SELECT id FROM continuum_states INDEXED BY continuum_states_todo
+WHERE namespace = $1 AND todo <> 0 AND todo = ANY($2) AND owner = ANY($4) LIMIT $3;
 
 -- name: vectors_after
 SELECT id, vector FROM continuum_vectors

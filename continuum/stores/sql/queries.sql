@@ -165,10 +165,6 @@ DELETE FROM continuum_cycles WHERE namespace = $1 AND profile = $2;
 -- name: todo
 SELECT id FROM continuum_states WHERE namespace = $1 AND todo <> 0 AND todo = ANY($2) LIMIT $3;
 
--- name: owner_todo
-SELECT id FROM continuum_states
-WHERE namespace = $1 AND todo <> 0 AND todo = ANY($2) AND owner || '' = ANY($4) LIMIT $3;
-
 -- name: count_todo
 SELECT count(*) FROM continuum_states WHERE namespace = $1 AND todo <> 0 AND todo = ANY($2);
 

@@ -235,7 +235,7 @@ class SqliteDriver:
             await self._checkpoint()
         wanted = True
 
-        def start() -> Program[T]:
+        def start() -> "Program[T]":  # quoted, or it is built anew on every write
             # A write whose caller was cancelled must not land after that caller's next one.
             if not wanted:
                 raise ContinuumError("The write was cancelled.")
