@@ -6,7 +6,7 @@ import { iconButton, tone } from "./widgets.js";
 
 const COLOURS = {
   File: "glacial",
-  Module: "cold",
+  Module: "soft",
   Type: "medium",
   Function: "slow",
   Commit: "fast",

@@ -80,10 +80,8 @@ function nodePanel(node, { nodes, edges, truncated }, entries, onPick) {
       node.gone && badge("forgotten", "gone"),
       badge(colourOf(node.label), node.label),
     ),
-    facts([
-      ["key", h("code", clip(node.key, 200))],
-      ...plain.slice(0, 8).map(([name, value]) => [clip(name, 14), clip(String(value), 200)]),
-    ]),
+    h("p.text.soft", h("code", clip(node.key, 200))),
+    facts(plain.slice(0, 10).map(([name, value]) => [clip(name, 14), clip(String(value), 200)])),
     [...Map.groupBy(edges, relation)].map(([name, group]) => [
       h("h3", name),
       h(
