@@ -1,5 +1,6 @@
 -- The graph's statements. Those that read nodes give the columns of a `NodeRecord`.
 -- Without statistics SQLite would scan a namespace rather than use a second index, so it is told to.
+-- Postgres would do the same for a list, so it is made to look each member up by itself.
 
 -- name: put_node
 INSERT INTO continuum_nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
@@ -73,7 +74,12 @@ SELECT namespace, entry, $3, owns, profile, session FROM continuum_links
 INDEXED BY continuum_links_node WHERE namespace = $1 AND node = $2
 ON CONFLICT DO NOTHING;
 
--- name: node_viewers
+-- name: node_viewers.postgres
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT id, viewer FROM continuum_nodes WHERE namespace = $1 AND id = wanted.value
+    OFFSET 0) found;
+
+-- name: node_viewers.sqlite
 SELECT id, viewer FROM continuum_nodes WHERE namespace = $1 AND id = ANY($2);
 
 -- name: put_edge
@@ -163,12 +169,26 @@ WHERE n.namespace = $1 AND n.id = ANY($3) AND EXISTS (
       AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
       AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'));
 
--- name: nodes
+-- name: nodes.postgres
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
+           n.bound, n.properties
+    FROM continuum_nodes n WHERE n.namespace = $1 AND n.id = wanted.value
+    OFFSET 0) found;
+
+-- name: nodes.sqlite
 SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
        n.bound, n.properties
 FROM continuum_nodes n WHERE n.namespace = $1 AND n.id = ANY($2);
 
--- name: nodes_named
+-- name: nodes_named.postgres
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
+           n.bound, n.properties
+    FROM continuum_nodes n WHERE n.namespace = $1 AND substr(n.name, 1, 120) = wanted.value
+    OFFSET 0) found;
+
+-- name: nodes_named.sqlite
 SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
        n.bound, n.properties
 FROM continuum_nodes n WHERE n.namespace = $1 AND substr(n.name, 1, 120) = ANY($2);
@@ -201,25 +221,41 @@ SELECT id, label, terms FROM continuum_nodes
 WHERE namespace = $1 AND viewer IN ('', $2)
   AND string_to_array(terms, ' ') && ARRAY(SELECT jsonb_array_elements_text($3::text::jsonb));
 
--- name: edges_from
+-- name: edges_from.postgres
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    WHERE namespace = $1 AND source = wanted.value
+    OFFSET 0) found;
+
+-- name: edges_from.sqlite
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND source = ANY($2);
 
 -- name: edges_to.postgres
-SELECT source, type, target, profile, session, properties FROM continuum_edges
-WHERE namespace = $1 AND target = ANY($2);
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    WHERE namespace = $1 AND target = wanted.value
+    OFFSET 0) found;
 
 -- name: edges_to.sqlite
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = ANY($2);
 
--- name: typed_edges_from
+-- name: typed_edges_from.postgres
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    WHERE namespace = $1 AND source = wanted.value AND type || '' = ANY($3)
+    OFFSET 0) found;
+
+-- name: typed_edges_from.sqlite
 SELECT source, type, target, profile, session, properties FROM continuum_edges
 WHERE namespace = $1 AND source = ANY($2) AND type = ANY($3);
 
 -- name: typed_edges_to.postgres
-SELECT source, type, target, profile, session, properties FROM continuum_edges
-WHERE namespace = $1 AND target = ANY($2) AND type = ANY($3);
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    WHERE namespace = $1 AND target = wanted.value AND type || '' = ANY($3)
+    OFFSET 0) found;
 
 -- name: typed_edges_to.sqlite
 SELECT source, type, target, profile, session, properties FROM continuum_edges
@@ -231,7 +267,9 @@ WHERE namespace = $1 AND (source, type, target) > ($2, $3, $4)
 ORDER BY source, type, target LIMIT $5;
 
 -- name: node_links.postgres
-SELECT node, entry, owns FROM continuum_links WHERE namespace = $1 AND node = ANY($2);
+SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT node, entry, owns FROM continuum_links WHERE namespace = $1 AND node = wanted.value
+    OFFSET 0) found;
 
 -- name: node_links.sqlite
 SELECT node, entry, owns FROM continuum_links

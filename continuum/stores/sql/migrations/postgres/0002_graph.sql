@@ -16,8 +16,9 @@ CREATE TABLE continuum_nodes (
     terms TEXT NOT NULL,
     PRIMARY KEY (namespace, id)
 );
-CREATE INDEX continuum_nodes_name ON continuum_nodes (namespace, substr(name, 1, 120));
-CREATE INDEX continuum_nodes_key ON continuum_nodes (namespace, substr(key, 1, 120));
+-- The namespace comes second, or the planner takes these for a cheap way to scan a new namespace.
+CREATE INDEX continuum_nodes_name ON continuum_nodes (substr(name, 1, 120), namespace);
+CREATE INDEX continuum_nodes_key ON continuum_nodes (substr(key, 1, 120), namespace);
 CREATE INDEX continuum_nodes_plans ON continuum_nodes (namespace, profile, at) WHERE label = 'Plan';
 CREATE INDEX continuum_nodes_expiry ON continuum_nodes (namespace, expires_at)
     WHERE expires_at IS NOT NULL;
@@ -32,7 +33,7 @@ CREATE TABLE continuum_edges (
     properties TEXT NOT NULL,
     PRIMARY KEY (namespace, source, type, target)
 );
-CREATE INDEX continuum_edges_back ON continuum_edges (namespace, target, type, source);
+CREATE INDEX continuum_edges_back ON continuum_edges (target, namespace, type, source);
 
 -- Durable entries that are about a node. One that `owns` its node takes it along when deleted.
 CREATE TABLE continuum_links (
@@ -44,7 +45,7 @@ CREATE TABLE continuum_links (
     session TEXT COLLATE "C",
     PRIMARY KEY (namespace, entry, node)
 );
-CREATE INDEX continuum_links_node ON continuum_links (namespace, node, entry);
+CREATE INDEX continuum_links_node ON continuum_links (node, namespace, entry);
 
 -- A half-precision unit vector for the text of a node that `digest` identifies.
 CREATE TABLE continuum_node_vectors (
