@@ -1,6 +1,7 @@
 """Entries in write order, and counts of them, across all tiers."""
 
 import heapq
+from array import array
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Collection, Iterator
 from operator import itemgetter
@@ -16,6 +17,31 @@ _LAST_PAGE = 1000
 _Place = tuple[int, str]
 
 
+class _Horizon:
+    """A put moves its entry to the end, where a loop that writes would meet it for ever.
+
+    So past the `end` that a listing began with, it takes only older entries that it has not shown.
+    """
+
+    def __init__(self, started: float) -> None:
+        self.end: _Place | None = None
+        self._started = started
+        self._before = array("q")  # eight bytes an entry, since few listings pass their end
+        self._shown: set[int] = set()
+
+    def admits(self, place: _Place, record: Record) -> bool:
+        mark = hash(place[1])
+        if self.end is None or place <= self.end:
+            self._before.append(mark)
+            return True
+        self._shown.update(self._before)
+        del self._before[:]
+        if mark in self._shown or record.created_at >= self._started:
+            return False
+        self._shown.add(mark)
+        return True
+
+
 async def records(
     tiers: Tiers, namespace: str, owners: Collection[str] | None, filters: Filters, *, reverse: bool
 ) -> AsyncIterator[Record]:
@@ -29,7 +55,10 @@ async def records(
     if owners is None:
         owners = await tiers.shared.sql.column("owners", namespace, bulk=True)
     ahead = deque(sorted(((r.position, name) for name, r in drafts.items()), reverse=reverse))
+    horizon = _Horizon(tiers.clock())
     async for page in _durable_pages(tiers, namespace, owners, filters, reverse):
+        if not reverse and horizon.end is None and len(page) == _FIRST_PAGE:
+            horizon.end = max([page[-1], *await _last_places(tiers, namespace, owners)])
         wanted = [entry_id for _, entry_id in page if entry_id not in drafts]
         slots, _ = await tiers.shared.sql.slots(namespace, wanted, [])
         for place in page:
@@ -38,11 +67,16 @@ async def records(
                     yield draft
             if (slot := slots.get(place[1])) is not None:
                 record = first_live(slot.records, tiers.clock())
-                if record is not None and filters.matches(record):
+                if record and filters.matches(record) and horizon.admits(place, record):
                     yield record
     for _, entry_id in ahead:
         if filters.matches(drafts[entry_id]):
             yield drafts[entry_id]
+
+
+async def _last_places(tiers: Tiers, namespace: str, owners: Collection[str]) -> list[_Place]:
+    page, every = tiers.shared.sql.page, Filters()
+    return [p for o in owners for p in await page(namespace, o, None, 1, every, reverse=True)]
 
 
 async def _durable_pages(

@@ -32,17 +32,22 @@ async def stats(runtime: Runtime, viewpoint: Viewpoint, owners: Collection[str] 
 
 
 async def namespaces(runtime: Runtime) -> list[str]:
+    await runtime.tiers.usage.try_flush()
     now = runtime.clock()
     found = {
         ref[0].namespace for ref, held in runtime.tiers.fast.held.items() if now < held.deadline
     }
-    for namespace, has_rows in await runtime.shared.sql.driver.fetch("namespaces", bulk=True):
+    stored = await runtime.shared.sql.driver.fetch("holding_namespaces", now, bulk=True)
+    for namespace, has_rows in stored:
         if has_rows or (runtime.shared.redis and await runtime.tiers.drafts(namespace)):
             found.add(namespace)
     return sorted(found)
 
 
 async def profiles(runtime: Runtime, namespace: str) -> list[str]:
+    await runtime.tiers.usage.try_flush()
     drafts = await runtime.tiers.drafts(namespace)
-    stored = await runtime.shared.sql.column("profiles", namespace, bulk=True)
+    stored = await runtime.shared.sql.column(
+        "holding_profiles", namespace, runtime.clock(), bulk=True
+    )
     return sorted({*stored, *(stack[0].profile for stack in drafts.values())})

@@ -63,6 +63,16 @@ class Tiers:
     def fast_record(self, held: Held) -> Record:
         return self.fast.record(held, self.shared.cycle_of(held.record))
 
+    def with_reads(self, record: Record) -> Record:
+        """The record with this process's unflushed reads counted in."""
+        reading = self.usage.unflushed(record)
+        if reading is None:
+            return record
+        return after_reads(record, reading, self.shared.cycle_of(record), self.settings)
+
+    def is_private(self, owner: Owner) -> bool:
+        return owner.scope is Scope.SESSION and owner.name == self.private_session
+
     async def rescue(self, namespace: str) -> None:
         if self.rescuers:
             await self.rescuers[-1](namespace)
@@ -165,8 +175,8 @@ class Tiers:
             self.usage.note(entry_id, record, viewpoint, now)
         urgent = self.usage.due <= now
         cycle = self.shared.cycle_of(record)
-        if (urgent or not touch) and (reading := self.usage.unflushed(record)) is not None:
-            record = after_reads(record, reading, cycle, self.settings)
+        if urgent or not touch:
+            record = self.with_reads(record)
         if urgent:
             await self.usage.try_flush()
         return snapshot(record, now, cycle, self.settings)

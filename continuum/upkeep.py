@@ -143,9 +143,10 @@ class Upkeep:
             await redis.retire(namespace, {r.id: Draft(r.version, r) for r in victims}, None)
 
     async def erase(self, erasure: Erasure, *, shared: bool = True) -> int:
-        """How many live entries went. Without `shared`, only the fast tier can hold any."""
+        """How many live entries went. Without `shared`, this process wrote only fast ones."""
         namespace, fast = erasure.namespace, self._tiers.fast
         before = self._sql.stamper.seen
+        shared = shared or await self._joined(erasure)
         helds = fast.live(namespace, self._tiers.clock())
         gone = {held.record.id for held in helds if erasure.covers(held.record)}
         if shared:
@@ -160,6 +161,12 @@ class Upkeep:
             with suppress(TierUnavailable):  # the erasure's stamp hides them until a sweep
                 await self._reconcile(self._shared.redis, namespace, await self._exposed(erasure))
         return len(gone)
+
+    async def _joined(self, erasure: Erasure) -> bool:
+        """Whether another process has written in a session that this one made up."""
+        owner = Owner(erasure.namespace, Scope.SESSION, erasure.name)
+        stored = await self._sql.column("written_in_scope", erasure.namespace, owner.id)
+        return bool(stored or await self._covered_drafts(erasure))
 
     async def _exposed(self, erasure: Erasure) -> list[str]:
         """The ids in Redis that an erasure may cover. Ending a session looks only at its own."""

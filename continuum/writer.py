@@ -7,20 +7,21 @@ from time import perf_counter
 
 from msgspec.structs import replace
 
-from continuum import checks, stamps, writes
+from continuum import checks, stamps
 from continuum.batch import Batch, Delete, Move, Operation, Put, lifts, target
-from continuum.entry import Entry, Scope, Tier
-from continuum.errors import Conflict, InvalidInput, NotFound, TierUnavailable
+from continuum.entry import Entry, Tier
+from continuum.errors import Conflict, InvalidInput, TierUnavailable
 from continuum.graph_batch import GraphOperation
 from continuum.locks import Name
-from continuum.record import Owner, Record, Viewpoint
+from continuum.record import Record, Viewpoint
+from continuum.resolution import key_of, resolve
 from continuum.scores import snapshot
-from continuum.stores.fast import Held, Ref
+from continuum.stores.fast import Held
 from continuum.stores.moves import moved
 from continuum.stores.shared import Written
 from continuum.stores.slot import Draft
-from continuum.tiers import Stack, Tiers, chosen, readable, unreachable
-from continuum.writes import Removal, Update, Write
+from continuum.tiers import Tiers
+from continuum.writes import Update, Write
 
 _TRIES = 100
 
@@ -29,13 +30,6 @@ def _is_fast(operation: Operation) -> bool:
     if isinstance(operation, Move):
         return operation.record.state.tier is Tier.FAST and not lifts(operation)
     return isinstance(operation, Put) and operation.record.state.tier is Tier.FAST
-
-
-def _require(key: str, stack: Stack, expect: int | None) -> None:
-    found = stack[0].version if stack else 0
-    if expect is not None and found != expect:
-        state = f"is at version {found}" if found else "does not exist"
-        raise Conflict(f"{key!r} {state}, and if_version was {expect}.")
 
 
 class Writer:
@@ -73,7 +67,7 @@ class Writer:
         name, owner = (record.namespace, record.key), record.owner
         plain = write.expect is None and (owner, record.key) not in self._fast.held
         if plain and name not in self._locks.held:
-            if self._is_private(owner):
+            if self._tiers.is_private(owner):
                 self._tiers.private_session = None
             self._locks.held[name] = []
             try:
@@ -127,11 +121,7 @@ class Writer:
         if len(intents) > checks.WRITES:
             raise InvalidInput(f"A transaction is limited to {checks.WRITES:,} writes.")
         namespace = viewpoint.namespace
-        names = {
-            (namespace, each.record.key if isinstance(each, Put | Move) else each.key)
-            for each in intents
-            if not isinstance(each, GraphOperation)
-        }
+        names = {(namespace, key_of(i)) for i in intents if not isinstance(i, GraphOperation)}
         await self._locks.acquire(names)
         work = self._locked(viewpoint, intents, alone, names)
         held = self._fast.held
@@ -168,7 +158,7 @@ class Writer:
         tries = _TRIES if any(isinstance(intent, Update) for intent in intents) else 1
         while True:
             tries -= 1
-            groups = await self._resolve(viewpoint, intents)
+            groups = await resolve(self._tiers, viewpoint, intents)
             operations = [operation for group in groups for operation in group]
             try:
                 written = await self._commit(viewpoint.namespace, operations, alone)
@@ -180,67 +170,6 @@ class Writer:
                 results = iter(written.results)
                 firsts = [next(filter(None, [next(results) for _ in g]), None) for g in groups]
                 return Written(firsts, written.draft_bytes)
-
-    def _owners(self, viewpoint: Viewpoint, intent: Write) -> tuple[Owner, ...]:
-        """The owners whose entries decide what the write does."""
-        if isinstance(intent, Update | Removal):
-            return viewpoint.owners_of(intent.scope)
-        if isinstance(intent, Put) and intent.expect is not None:
-            return (intent.record.owner,)
-        return ()
-
-    async def _resolve(
-        self, viewpoint: Viewpoint, intents: Sequence[Write]
-    ) -> list[list[Operation]]:
-        """The operations for each write, which sees the writes before it."""
-        refs = {
-            (owner, each.record.key if isinstance(each, Put | Move) else each.key): None
-            for each in intents
-            if not isinstance(each, GraphOperation)
-            for owner in self._owners(viewpoint, each)
-        }
-        if not refs:
-            return [[each] for each in intents if not isinstance(each, Update | Removal)]
-        found, degraded = await self._tiers.stacks(viewpoint.namespace, list(refs))
-        stacks = dict(zip(refs, found, strict=True))
-        groups, changed = [], set[Ref]()
-        for intent in intents:
-            group = self._operations(viewpoint, intent, stacks, degraded)
-            for place, operation in enumerate(group):
-                if isinstance(operation, Put | Delete):
-                    ref = target(operation)
-                    if ref in changed:  # its precondition was met by a write of this transaction
-                        group[place] = replace(operation, expect=None)
-                    stacks[ref] = _after(stacks.get(ref, ()), operation)
-                    changed.add(ref)
-            groups.append(group)
-        return groups
-
-    def _operations(
-        self, viewpoint: Viewpoint, intent: Write, stacks: dict[Ref, Stack], degraded: bool
-    ) -> list[Operation]:
-        if isinstance(intent, Put) and intent.expect is not None:
-            _require(intent.record.key, stacks[target(intent)], intent.expect)
-        if not isinstance(intent, Update | Removal):
-            return [intent]
-        owners = viewpoint.owners_of(intent.scope)
-        stack = chosen([stacks[owner, intent.key] for owner in owners])
-        if isinstance(intent, Update) and not readable(stack) and not intent.expect:
-            if degraded:
-                raise unreachable(intent.key)
-            raise NotFound(f"There is no entry with the key {intent.key!r}.")
-        _require(intent.key, stack, intent.expect)
-        if isinstance(intent, Update):
-            tiers = self._tiers
-            record = writes.edited(stack, intent, viewpoint, tiers.settings, tiers.clock())
-            return [Put(record, stack[0].version, adjacent=intent.expect is not None)]
-        if stack:
-            return [Delete(stack[0].owner, intent.key, intent.expect)]
-        # A draft that this process cannot see may still be on its way up.
-        return [Delete(owner, intent.key) for owner in owners if not self._is_private(owner)]
-
-    def _is_private(self, owner: Owner) -> bool:
-        return owner.scope is Scope.SESSION and owner.name == self._tiers.private_session
 
     async def _commit(self, namespace: str, operations: list[Operation], alone: bool) -> Written:
         shared = [operation for operation in operations if not _is_fast(operation)]
@@ -265,7 +194,7 @@ class Writer:
             if isinstance(operation, GraphOperation):
                 continue
             owner, key = ref = target(operation)
-            if self._is_private(owner) and isinstance(operation, Put):
+            if self._tiers.is_private(owner) and isinstance(operation, Put):
                 self._tiers.private_session = None
             if (held := self._fast.peek(ref, now)) is not None:
                 private[owner.entry_id(key)] = Draft(held.record.version, held.record)
@@ -298,6 +227,7 @@ class Writer:
         if isinstance(operation, Move):
             if result is not None and lifts(operation):
                 self._fast.drop(ref, operation.record.version)
+                self._fast.doubt(owner.namespace, key)
         elif isinstance(operation, Put | Delete):
             if result is None and (held := self._fast.peek(ref, self._tiers.clock())) is not None:
                 self._fast.drop(ref, change="delete")
@@ -308,7 +238,9 @@ class Writer:
 
     def _apply_fast(self, operation: Operation) -> Record | None:
         if isinstance(operation, Put):
-            return self._put_fast(operation.record).record
+            held = self._put_fast(operation.record)
+            self._fast.judge(held)  # an edit keeps its reads, and what they have earned
+            return held.record
         assert isinstance(operation, Move)
         record = self._moved_fast(operation)
         if record is not None:
@@ -348,7 +280,7 @@ class Writer:
             for place, result in zip(others, written.results, strict=True):
                 results[place] = result
         if rising:
-            if any(self._is_private(record.owner) for record in rising.values()):
+            if any(self._tiers.is_private(record.owner) for record in rising.values()):
                 self._tiers.private_session = None
             landed, size = await self._shared.promote(list(rising.values()))
             for (place, record), result in zip(rising.items(), landed, strict=True):
@@ -357,10 +289,3 @@ class Writer:
                 results[place] = result
         await self._landed(namespace, size)
         return results
-
-
-def _after(stack: Stack, operation: Put | Delete) -> Stack:
-    if isinstance(operation, Delete):
-        return ()
-    record = replace(operation.record, version=-1)  # exists, but has no stamp yet
-    return (record,) if record.durable else (record, *(copy for copy in stack if copy.durable))

@@ -58,6 +58,7 @@ class Update(msgspec.Struct, frozen=True):
     fields: Mapping[str, Any]
     state: Mapping[str, Any]
     expect: int | None
+    stops_sliding: bool = False
 
 
 class Removal(msgspec.Struct, frozen=True):
@@ -231,9 +232,8 @@ def update(key: str, content: str | None, scope: str | None, given: Mapping[str,
     if "ttl" in given or given.get("sliding", False) is not False:
         life = _life(given.get("ttl", Default.TIER), given.get("sliding", False))
         state["life"], state["ttl"] = life
-    return Update(
-        checks.key(key), scope_of(scope), fields, state, _expected(given.get("if_version"))
-    )
+    expect, stops_sliding = _expected(given.get("if_version")), given.get("sliding") is False
+    return Update(checks.key(key), scope_of(scope), fields, state, expect, stops_sliding)
 
 
 def removal(key: str, scope: str | None, if_version: int | None) -> Removal:
@@ -269,4 +269,5 @@ def edited(
         state["expires_at"] = None if state["ttl"] is None else now + state["ttl"]
     elif record.state.life is Life.SLIDING and record.state.ttl is not None:
         state["expires_at"] = now + record.state.ttl
+        state["life"] = Life.FIXED if edit.stops_sliding else Life.SLIDING
     return renewed(replace(record, **fields).with_state(**state), now, settings)

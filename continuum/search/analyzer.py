@@ -12,7 +12,10 @@ _DENSE = (
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
 )
 # `\w` leaves out combining marks, which would cut words of Indic and Semitic scripts apart.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_MARKS = (
+    "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0610-\u061a\u064b-\u065f"
+    "\u0900-\u0963\u0966-\u0dff"
+)
 _LETTER = rf"(?:[^\W{_DENSE}]|[{_MARKS}])"
 _TOKEN = re.compile(
     rf"[{_DENSE}]+|{_LETTER}+(?:(?:'|(?<=\d)\.(?=\d)){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?"
@@ -21,7 +24,13 @@ _TOKEN = re.compile(
 _ASCII_TOKEN = re.compile(r"\w+(?:(?:'|(?<=\d)\.(?=\d))\w+)*(?:(?:\+\+|#)(?!\w))?", re.ASCII)
 _IS_DENSE = re.compile(f"[{_DENSE}]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_ACCENT = re.compile("[\u0300-\u036f]")
+# Accents, and the vowel marks of Hebrew and Arabic, which most writing leaves out.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f]")
+# Letters that Unicode does not take apart into a base and a mark.
+_PLAIN = str.maketrans(
+    {"ł": "l", "ø": "o", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"}
+)
+_ELIDED = re.compile(r"(?:[cdjlmnst]|qu|un|(?:a|da|de|ne|su)ll)'(?=\w\w)")
 _CLITIC = re.compile(r"'(?:s|m|d|ll|re|ve)$")
 _LONGEST_TERM = 64
 
@@ -48,7 +57,7 @@ def _tokens(text: str) -> list[str]:
 def _fold(word: str) -> str:
     word = word.casefold()
     if not word.isascii():
-        word = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+        word = _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_PLAIN)
     return _CLITIC.sub("", word) if "'" in word else word
 
 
@@ -58,6 +67,8 @@ def _word_terms(token: str) -> tuple[str, ...]:
     if word in STOP_WORDS and not (token.isupper() and len(token) > 1):  # IT and WHO are names
         return ()
     found = [_stem(word)]
+    if elided := _ELIDED.match(word):  # l'école, dell'arte
+        found += _word_terms(word[elided.end() :])
     if "_" in token:
         found += [term for part in token.split("_") if part for term in _word_terms(part)]
     elif token.isascii() and token[1:] != token[1:].lower() and not token.isupper():

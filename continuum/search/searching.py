@@ -148,7 +148,8 @@ class Search:
         then: dict[str, Record] = {}
         for record in [*replaced, *(r for stack in stacks.values() for r in stack[:0:-1])]:
             stack = stacks.get(entry_id := record.id)
-            if stack and record.updated_at <= at < stack[0].updated_at:
+            kept = stack and (stack[-1].durable or not record.durable)  # history goes with its copy
+            if stack and kept and record.updated_at <= at < stack[0].updated_at:
                 then[entry_id] = record.with_state(expires_at=None, heat=stack[-1].state.heat)
         if not then:
             return None

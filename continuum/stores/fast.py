@@ -112,6 +112,10 @@ class FastStore:
             if now < held.deadline:
                 self._keep_if_earned(held)
 
+    def judge(self, held: Held) -> None:
+        if self.keepers:
+            self._keep_if_earned(held)
+
     def record(self, held: Held, cycle: int) -> Record:
         """The record with its reads counted in."""
         if held.reading is not None:

@@ -19,12 +19,14 @@ from continuum.batch import (
     Touch,
     lifts,
 )
-from continuum.entry import Heat, Tier
+from continuum.entry import Heat, Kind, Tier
 from continuum.errors import Conflict
 from continuum.record import Life, Owner, Record, Todo
 from continuum.settings import Settings
 from continuum.stores.moves import crossings, moved
 from continuum.stores.slot import Draft, Slot, erased, first_live
+
+_SET_BY_READS = (Todo.PROMOTE | Todo.HEAT).value
 
 
 class Plan:
@@ -127,9 +129,9 @@ class Plan:
             if old is not None:
                 record = self._succeed(old, record, merge=put.merge)
             cycle = self.cycles.get(record.counter, 0)
-            todo = record.state.todo & Todo.PROMOTE.value | arrival_todo(record)
+            todo = record.state.todo & _SET_BY_READS | arrival_todo(record)
             record = record.with_state(read_cycle=cycle, review=cycle, todo=todo)
-        self._place(entry_id, slot, record)
+        record = self._place(entry_id, slot, record)
         if promoted and record.state.trail:
             self.tallies["fast>medium"] += 1
             self._note("move", entry_id, record.state.trail[-1].reason)
@@ -143,9 +145,12 @@ class Plan:
         record = replace(record, created_at=old.created_at).with_state(
             pinned=was.pinned or record.state.pinned, reads=max(was.reads, record.state.reads)
         )
-        if merge and old.content == record.content:
+        if merge and old.content.strip() == record.content.strip():
             record = replace(
                 record,
+                content=old.content,
+                kind=old.kind if record.kind is Kind.FACT else record.kind,
+                occurred_at=old.occurred_at if record.occurred_at is None else record.occurred_at,
                 position=old.position,
                 tags=record.tags or old.tags,
                 metadata=record.metadata or old.metadata,
@@ -164,10 +169,11 @@ class Plan:
         for number, (old, new) in enumerate(zip(past, [*past[1:], record], strict=False), 1):
             self.history.append((replace(old, version=number), new.updated_at))
 
-    def _place(self, entry_id: str, slot: Slot, record: Record) -> None:
+    def _place(self, entry_id: str, slot: Slot, record: Record) -> Record:
+        """Returns the record as it is stored."""
         if not record.durable:
             slot.draft = record
-            return
+            return record
         old = slot.durable
         # A pattern's members are past the slow tier, so an ordinary overwrite asks nothing more.
         quoted = old is not None and old.state.tier is not Tier.SLOW
@@ -187,6 +193,7 @@ class Plan:
         slot.durable = record
         if slot.draft is not None and slot.draft.version <= record.version:
             slot.draft = None
+        return record
 
     def _purge(self, entry_id: str) -> None:
         self.purged.add(entry_id)
@@ -221,7 +228,7 @@ class Plan:
             result = self._lifted(result, first_live(filter(None, [slot.durable]), self.now))
             if result is None:
                 return None
-            self._place(entry_id, slot, result)
+            result = self._place(entry_id, slot, result)
         elif result.durable:
             slot.durable = result
         else:
