@@ -4,6 +4,7 @@ from playwright.async_api import expect
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from continuum.memory import inside
 from coordinator.apps.web import create_app
 from coordinator.tokens import Tokens
 from tests.helpers import keys
@@ -88,7 +89,11 @@ async def test_an_entry_is_managed_by_keyboard_alone(client, visit, memory, coor
     await memory.remember("long forgotten", key="old")
     clock.advance(90 * 86400)
     await coordinator.prune()
-    await memory.remember("first draft", key="..", tags=["a,b"], metadata={"big": 2**60 + 1})
+    await inside(memory)[0].runtime.shared.sql.stamp(past=2**62)
+    first = await memory.remember(
+        "first draft", key="..", tags=["a,b"], metadata={"big": 2**60 + 1}
+    )
+    assert float(first.version) != first.version  # JavaScript's numbers would round it
     page = await visit(client.base_url)
     press, drawer = page.keyboard.press, page.get_by_role("dialog", name="Entry", exact=True)
     await expect(page.get_by_text("Healthy")).to_be_visible()
