@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint services services-stop bench bench-recall bench-tuning chaos soak
+.PHONY: install run test lint services services-stop bench bench-peer-recall bench-recall bench-tuning chaos soak
 
 install: .venv/installed
 
@@ -36,6 +36,9 @@ services-stop: install
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m tests.benchmarks.speed $(ARGS)
+
+bench-peer-recall: .venv-peers/installed
+	.venv-peers/bin/python -m tests.benchmarks.peer_recall "$(DATA)"
 
 bench-recall bench-tuning: bench-%: install
 	$(BIN)/python -m tests.benchmarks.$* "$(DATA)" $(ARGS)

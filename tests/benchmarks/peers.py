@@ -60,10 +60,8 @@ async def langgraph(url, texts, queries):
         )
 
 
-def mem0(url, folder, texts, queries):
+def mem0_memory(url, folder, embed, *, hnsw=True):
     from mem0 import Memory
-
-    embed = corpus.embedder().embed
 
     class StandIn:
         def embed(self, text, memory_action=None):
@@ -73,7 +71,7 @@ def mem0(url, folder, texts, queries):
     # embedder is replaced.
     unused = {"provider": "openai", "config": {"api_key": "unused"}}
     unused["config"]["openai_base_url"] = "http://unused.invalid"
-    store = {"connection_string": url, "embedding_model_dims": corpus.DIMENSIONS, "hnsw": True}
+    store = {"connection_string": url, "embedding_model_dims": corpus.DIMENSIONS, "hnsw": hnsw}
     memory = Memory.from_config(
         {
             "vector_store": {"provider": "pgvector", "config": store},
@@ -82,7 +80,12 @@ def mem0(url, folder, texts, queries):
             "history_db_path": f"{folder}/mem0.db",
         }
     )
-    memory.embedding_model, ids = StandIn(), {}
+    memory.embedding_model = StandIn()
+    return memory
+
+
+def mem0(url, folder, texts, queries):
+    memory, ids = mem0_memory(url, folder, corpus.embedder().embed), {}
 
     def put(n):
         ids[n] = memory.add(texts[n], user_id="bench", infer=False)["results"][0]["id"]

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import os
 import random
 import subprocess
@@ -189,7 +188,7 @@ async def main():
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--no-peers", action="store_true", help="only Continuum and the floors")
     parser.add_argument("--only", nargs="+", help="the contenders to run")
-    parser.add_argument("--json", type=Path, help="also write the medians here")
+    parser.add_argument("--chart", type=Path, help="also draw the medians into this image")
     options = parser.parse_args()
     texts = [corpus.text(n) for n in range(options.entries + ROUNDS * CALLS)]
     queries = [corpus.query(n) for n in range(ROUNDS * SEARCHES)]
@@ -212,8 +211,10 @@ async def main():
     if not options.only:
         times |= start_times(list(STARTS)[: 2 if options.no_peers else 3])
     medians = report(times)
-    if options.json:
-        options.json.write_text(json.dumps(medians, indent=1))
+    if options.chart:
+        from tests.benchmarks import chart
+
+        chart.draw(medians, options.chart)
 
 
 if __name__ == "__main__":
