@@ -17,6 +17,8 @@ _PREPOSITION = re.compile(
     r"\b(?:in|during|of|since|last|this|early|late|mid)[\s-]+$", re.IGNORECASE
 )
 _MOST_YEARS = 30
+_MOST_SPANS = 400  # each costs a pass over the entries
+_LOOK_BACK = 40
 
 Span = tuple[float, float]
 
@@ -42,9 +44,10 @@ def named(query: str, earliest: float, latest: float) -> list[Span]:
     for match in _WRITTEN.finditer(query):
         day, year = match["before"] or match["after"], match["year"]
         # Alone, "may" and "march" are more often verbs.
-        if day or year or _PREPOSITION.search(query, 0, match.start()):
+        start = match.start()
+        if day or year or _PREPOSITION.search(query, max(0, start - _LOOK_BACK), start):
             first, last = (datetime.fromtimestamp(at, UTC).year for at in (earliest, latest))
             years = [int(year)] if year else range(max(first, last - _MOST_YEARS), last + 1)
             for each in years:
                 spans += _span(each, _MONTHS[match["month"][:3].lower()], int(day) if day else None)
-    return spans
+    return list(dict.fromkeys(spans))[:_MOST_SPANS]

@@ -44,11 +44,24 @@ class Search:
     async def embed_query(self, segments: Iterable[Segment]) -> None:
         """The text that is embedded depends on the authors that the segments know."""
         text = self._query.text
-        authors = [author for segment in segments for author in segment.authors]
-        self._named = turns.named_authors(text, authors) if authors else []
+        self._named = sorted({name for each in segments for name in self._named_in(each)})
         topic = turns.without_authors(text, self._named) if self._named else text
         if self._query.vector is None and topic != self._topic:
             self._topic, self._vector = topic, await self._embedding.query(topic)
+
+    def _named_in(self, segment: Segment) -> list[str]:
+        """The authors that the query names, unless the search can see nothing of theirs."""
+        query = self._query
+        authors = segment.authors.copy()  # another search may be loading it, in a thread
+        named = turns.named_authors(query.text, authors) if authors else []
+        if not named or segment.entries or query.as_of is not None:
+            return named
+        heats, seen = sum(HEAT_BITS[heat] for heat in query.heats), []
+        for name in named:
+            rows = (segment.column("author") == authors[name]).nonzero()
+            if (segment.column("heat")[rows] & heats).any():
+                seen.append(name)
+        return seen
 
     async def run(self, follower: Follower, settings: Settings) -> list[Found]:
         """Call it with the follower's lock held."""

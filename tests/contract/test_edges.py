@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from continuum import Conflict
-from tests.helpers import content, found, keys
+from tests.helpers import WordEmbedder, content, found, keys
 
 
 async def test_an_edit_keeps_a_fast_entrys_earned_promotion(memory, coordinator, clock):
@@ -135,3 +135,14 @@ async def test_marks_and_elisions_do_not_hide_a_word(memory):
         await memory.put(f"{word} note", key=word)
     for word, typed in spellings.items():
         assert await found(memory, typed) == await found(memory, word) == [word]
+
+
+async def test_a_deleted_author_no_longer_shapes_a_query(open_memory):
+    embedder = WordEmbedder(synonyms={"fruit": "apples"})
+    memory, fresh = [await open_memory(embedder=embedder) for _ in range(2)]
+    await memory.put("Hello", key="turn", tier="slow", author="Ana")
+    await memory.put("Ana grows apples", key="note", tier="slow")
+    await memory.search("apples", touch=False)
+    await memory.delete("turn")
+    (old,), (new,) = [await m.search("Ana fruit", touch=False) for m in (memory, fresh)]
+    assert old.score == new.score
