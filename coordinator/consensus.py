@@ -17,6 +17,7 @@ from coordinator.outcome import DebateOutcome, Dissent
 
 PREFIX = "debate:"
 UNARCHIVED = IN_USE | {Heat.COLD}
+VERDICTS = ("knowledge", "decision", "consensus")  # the parts that hold the conclusion
 _FORMAT = 1
 _STRONG = 0.75
 
@@ -69,6 +70,12 @@ def debate_id_of(record: Record) -> str | None:
     name = (record.metadata or {}).get("debate")
     written = isinstance(name, str) and record.key.startswith(key_of(name, ""))
     return name if written and record.scope is Scope.SHARED else None
+
+
+def verdict_of(record: Record) -> str | None:
+    """The debate whose conclusion this entry holds, if it holds one."""
+    name = debate_id_of(record)
+    return name if name and record.key.rpartition(":")[2] in VERDICTS else None
 
 
 def strength(agreed: int, dissented: int, participants: int) -> Strength:

@@ -10,7 +10,7 @@ from continuum.entry import ADAPTER_KINDS
 from continuum.filters import Filters
 from continuum.record import Record, Viewpoint
 from continuum.storage import Found, Query, Storage
-from coordinator import heat, rendering
+from coordinator import consensus, heat, rendering
 from coordinator.lifecycle import visible_drafts
 from coordinator.prompt import Context, TokenCounter, clipped, one_line
 from coordinator.rendering import Line
@@ -47,6 +47,34 @@ async def hot_lines(
     return lines
 
 
+def _sayings(record: Record) -> set[tuple[str, str]]:
+    """Two entries that share one of these say the same, as the three of a debate's verdict do."""
+    said = {("resolved" if record.state.resolved else "text", one_line(record.content))}
+    if (debate := consensus.verdict_of(record)) is not None:
+        said.add(("debate", debate))
+    return said
+
+
+def _once(lines: Sequence[Line]) -> list[Line]:
+    """The bank lists every entry, so that each can be edited. A prompt needs a text only once."""
+    said: set[tuple[str, str]] = set()
+    kept = []
+    for line in lines:
+        if said.isdisjoint(sayings := _sayings(line.record)):
+            said |= sayings
+            kept.append(line)
+    return kept
+
+
+def _wording(record: Record) -> str:
+    """A pattern's further lines repeat its members. A verdict means little without its topic."""
+    if record.sources:
+        return record.content.partition("\n")[0]
+    topic = (record.metadata or {}).get("topic") if consensus.verdict_of(record) else None
+    untold = isinstance(topic, str) and not record.content.startswith(topic)
+    return f"{topic} {record.content}" if untold else record.content
+
+
 def _labelled(record: Record, text: str) -> str:
     labels = [f"resolved {record.kind}" if record.state.resolved else record.kind.value]
     if record.author:
@@ -60,17 +88,17 @@ def _relevant(
     hits: Sequence[Record], hot: Sequence[Line], tokens: int, count_tokens: TokenCounter
 ) -> list[tuple[Record, str]]:
     """The best hits that fit and say something new, each with its line."""
-    said = {line.record.content.strip() for line in hot}
+    said = {saying for line in hot for saying in _sayings(line.record)}
     tokens -= count_tokens(_RELEVANT)
     longest = min(rendering.LINE_TOKENS, max(tokens - 2 * _SHORTEST_LINE, _SHORTEST_LINE))
     taken = []
     for record in hits:
-        if (content := record.content.strip()) in said:
+        if not said.isdisjoint(sayings := _sayings(record)):
             continue
-        line = _labelled(record, clipped(content, longest, count_tokens)[0])
+        line = _labelled(record, clipped(_wording(record), longest, count_tokens)[0])
         if (cost := count_tokens(line)) <= tokens:
             tokens -= cost
-            said.add(content)
+            said |= sayings
             taken.append((record, line))
     return taken
 
@@ -107,6 +135,7 @@ async def build(
     # The hot set's share never depends on the task, so that its bytes do not either.
     share = budget * settings.hot_tokens // (settings.hot_tokens + settings.warm_tokens)
     hot = await hot_lines(storage, viewpoint, count_tokens, min(share, settings.hot_tokens))
+    hot = _once(hot)
     head = rendering.body(hot) if hot else ""
     room = min(max(settings.warm_tokens, budget - settings.hot_tokens), budget - count_tokens(head))
     hits: list[Record] = []

@@ -19,7 +19,6 @@ from coordinator.outcome import DebateOutcome
 
 _TRIES = 20
 _CONTEXT_CHARACTERS = 4000
-_OVERRULED = ("decision", "knowledge", "consensus")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +76,7 @@ def entries(
         puts.append(replace(write, record=record))
     record_put = put("consensus", statement, consensus.facts(outcome), **verdict)
     puts.append(replace(reserved(record_put, Kind.CONSENSUS), expect=0))
-    if len(puts) + 2 * len(_OVERRULED) > checks.WRITES:
+    if len(puts) + 2 * len(consensus.VERDICTS) > checks.WRITES:
         raise InvalidInput(f"The outcome has too many notes and issues: {checks.WRITES:,} at most.")
     return puts
 
@@ -86,7 +85,7 @@ async def _overruled(storage: Storage, namespace: str, outcome: DebateOutcome) -
     """The writes that put the superseded debate in the archive."""
     if outcome.supersedes is None:
         return []
-    keys = {part: key_of(outcome.supersedes, part) for part in _OVERRULED}
+    keys = {part: key_of(outcome.supersedes, part) for part in consensus.VERDICTS}
     found = await consensus.parts(storage, namespace, list(keys.values()))
     if keys["consensus"] not in found:
         raise NotFound(f"There is no debate with the id {outcome.supersedes!r} to supersede.")

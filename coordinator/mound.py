@@ -12,9 +12,11 @@ from continuum.entry import RESERVED_KINDS
 from continuum.record import Life, Record, State, Viewpoint
 from continuum.storage import Stack, Storage
 from continuum.writes import Write
+from coordinator import consensus
 
 _T = TypeVar("_T")
 _TRIES = 20
+_ARCHIVED = {"tier": Tier.GLACIAL, "heat": Heat.FORGOTTEN, "validated": False, "pinned": False}
 # Metadata that names entries or debates, which mean nothing in another namespace.
 _LINKS = ("debate", "members", "supersedes", "superseded_by", "retracted")
 
@@ -81,17 +83,30 @@ def retired(record: Record, reason: str, facts: Mapping[str, Any], now: float) -
 
     A reason is copied to the change feed, where deleting the entry would not reach it.
     """
-    changes = {"tier": Tier.GLACIAL, "heat": Heat.FORGOTTEN, "validated": False, "pinned": False}
     stale = {k: v for k, v in (record.metadata or {}).items() if k not in _LINKS[-2:]}
-    after = traced(replace(record, metadata=stale), now, reason, **changes)
-    return [Move(record, changes, reason, strict=True), _annotated(after, facts, now)]
+    after = traced(replace(record, metadata=stale), now, reason, **_ARCHIVED)
+    return [Move(record, _ARCHIVED, reason, strict=True), _annotated(after, facts, now)]
+
+
+async def _with_its_debate(storage: Storage, item: Record, *spared: Record) -> list[Write]:
+    """Archives a debate's other copies of its conclusion, or prompts would go on quoting it."""
+    debate = consensus.verdict_of(item)
+    if debate is None or any(consensus.verdict_of(each) == debate for each in spared):
+        return []
+    keys = [consensus.key_of(debate, part) for part in consensus.VERDICTS]
+    return [
+        Move(copy, _ARCHIVED, "its debate's conclusion left the mound", strict=True)
+        for copy in (await consensus.parts(storage, item.namespace, keys)).values()
+        if copy.key != item.key and copy.state.heat is not Heat.FORGOTTEN
+    ]
 
 
 async def retract(
     storage: Storage, viewpoint: Viewpoint, key: str, scope: Scope | None, reason: str
 ) -> Record:
     record = await _item(storage, viewpoint, key, scope)
-    changes = retired(record, "retracted", {"retracted": reason}, storage.now())
+    changes = await _with_its_debate(storage, record)
+    changes += retired(record, "retracted", {"retracted": reason}, storage.now())
     return _last(await storage.write(viewpoint, changes))
 
 
@@ -104,7 +119,8 @@ async def supersede(
     if old.id == new.id:
         raise InvalidInput("An entry cannot supersede itself.")
     now = storage.now()
-    changes = retired(old, "superseded by a later item", {"superseded_by": by}, now)
+    changes = await _with_its_debate(storage, old, new)
+    changes += retired(old, "superseded by a later item", {"superseded_by": by}, now)
     changes.append(Move(new, strict=True))
     if new.scope is not old.scope:  # a shared item must not name a private one
         return _last(await storage.write(viewpoint, changes))

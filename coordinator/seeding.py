@@ -22,7 +22,6 @@ _SECTIONS = {
 _TOKENS_AN_ITEM = 50
 _FEWEST, _MOST = 20, 500
 _WEAKEST = 0.3  # of the best hit's score
-_VERDICTS = ("knowledge", "decision", "consensus")
 
 
 def from_debate(record: Record) -> bool:
@@ -70,7 +69,9 @@ def _item(record: Record) -> Item:
 
 def _debate_items(name: str, parts: Mapping[str, Record]) -> Iterator[Item]:
     """A debate's conclusion once, from its most trusted entry, and then its dissent."""
-    knowledge, decision, record = (parts.get(consensus.key_of(name, each)) for each in _VERDICTS)
+    knowledge, decision, record = (
+        parts.get(consensus.key_of(name, each)) for each in consensus.VERDICTS
+    )
     if knowledge is not None and knowledge.state.heat not in consensus.UNARCHIVED:
         return  # what was retracted must not come back as a mere decision
     verdict = knowledge or decision
@@ -90,18 +91,13 @@ def _debate_items(name: str, parts: Mapping[str, Record]) -> Iterator[Item]:
         yield Item(Section.DISSENT, record, f"{dissent.agent}: {reasons}", "", debate.topic)
 
 
-def _verdict_of(record: Record) -> str | None:
-    name = consensus.debate_id_of(record)
-    return name if name and record.key.rpartition(":")[2] in _VERDICTS else None
-
-
 async def _items(storage: Storage, namespace: str, hits: Sequence[Record]) -> list[Item]:
-    names = dict.fromkeys(filter(None, map(_verdict_of, hits)))
-    keys = [consensus.key_of(name, part) for name in names for part in _VERDICTS]
+    names = dict.fromkeys(filter(None, map(consensus.verdict_of, hits)))
+    keys = [consensus.key_of(name, part) for name in names for part in consensus.VERDICTS]
     parts = await consensus.parts(storage, namespace, keys)
     items: list[Item] = []
     for record in hits:
-        if (name := _verdict_of(record)) is None:
+        if (name := consensus.verdict_of(record)) is None:
             items.append(_item(record))
         elif name in names:
             del names[name]

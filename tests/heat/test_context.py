@@ -10,6 +10,7 @@ from continuum.record import Viewpoint
 from coordinator import MemoryCoordinator, rendering
 from coordinator.prompt import clipped, estimate_tokens
 from tests.helpers import keys
+from tests.knowledge.outcomes import THEME, TOPIC, outcome, write_theme
 
 on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
 BANK = """\
@@ -154,3 +155,30 @@ def test_stored_text_is_one_list_item_whatever_it_holds(text, resolved):
 @given(st.text(), st.integers(5, 60))
 def test_clipped_text_fits(text, tokens):
     assert estimate_tokens(clipped(text, tokens, estimate_tokens)[0]) <= tokens
+
+
+@on_sqlite
+async def test_a_text_that_several_hot_entries_hold_is_said_once(memory, coordinator):
+    await memory.remember("The port is 8443", key="mine")
+    await memory.remember("The port  is 8443\n", key="ours", scope="shared")
+    await memory.put("The port is 8443")
+    context = await coordinator.context("port")
+    assert (context.text.count("8443"), len(context.entries)) == (1, 1)
+    assert (await coordinator.bank()).count("8443") == 3
+
+
+@on_sqlite
+@pytest.mark.parametrize("task", ["Postgres", "database for the ledger", "use Postgres for ledger"])
+async def test_a_debates_conclusion_is_said_once_with_its_topic(coordinator, task):
+    await coordinator.commit_debate(outcome())
+    text = (await coordinator.context(task)).text
+    assert text.count("Use Postgres") == text.count(f"{TOPIC} Use Postgres") == 1
+
+
+@on_sqlite
+async def test_a_pattern_does_not_repeat_all_its_members(memory, coordinator):
+    await write_theme(memory)
+    await coordinator.promote()
+    context = await coordinator.context("redis pool")
+    assert "pattern" in [entry.kind for entry in context.entries]
+    assert sorted(context.text.count(text) for text in THEME) == [1, 1, 2]

@@ -152,3 +152,17 @@ async def test_stored_text_cannot_pose_as_the_structure(memory, coordinator):
         Section.LESSONS: 1,
     }
     assert sections[Section.LESSONS][0][0] == forged
+
+
+@pytest.mark.parametrize("how", ["retract", "supersede"])
+async def test_a_conclusion_that_left_the_mound_is_in_no_prompt(memory, coordinator, how):
+    await coordinator.commit_debate(outcome())
+    await memory.put("Keep it on paper", key="paper", tier="mound", scope="shared")
+    options = {"by": "paper"} if how == "supersede" else {}
+    await getattr(coordinator, how)("debate:d1:knowledge", **options)
+    assert "Postgres" not in (await coordinator.context(f"{TOPIC} Postgres")).text
+    assert await memory.search("Postgres") == []
+    assert await coordinator.similar_debates(TOPIC) == []
+    assert (await coordinator.debate("d1")).conclusion == "Use Postgres"
+    await coordinator.restore("debate:d1:knowledge")
+    assert "Postgres" in (await coordinator.seed(TOPIC)).text
