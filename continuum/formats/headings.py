@@ -65,11 +65,21 @@ _NEGATIVE = re.compile(
     r"\b(?:donts?|do not|must not|never|avoid|anti ?patterns?|rejected|out of scope|non goals"
     r"|not to|(?:not|didnt|doesnt) work(?:ing)?|wont|forbidden|deprecated|dislikes)\b"
 )
+# These end on a kind's noun, and say that their items are not of that kind.
+_UNDECIDED = re.compile(
+    r"^(?:pending|open|outstanding|deferred|upcoming|unresolved) (?:(?!source)\w+ )?decisions?$"
+    r"|^decisions? (?:needed|required|pending|to (?:make|be made))\b|^(?:to be decided|undecided)$"
+)
+_HARMLESS = re.compile(r"^non ?block(?:ers?|ing issues)$")
 _KINDS = {words(kind): kind for kind in Kind if kind not in RESERVED_KINDS}
 
 
 def topic_of(heading: str) -> Topic | None:
     for phrase in map(words, _PHRASES.split(heading[:200])):
+        if _UNDECIDED.search(phrase):
+            return Topic(Kind.QUESTION, True)
+        if _HARMLESS.search(phrase):
+            return Topic(Kind.OBSERVATION, True)
         for reading in (_QUALIFIER.sub("", phrase), phrase):
             for pattern, topic in _RULES:
                 if pattern.search(reading):

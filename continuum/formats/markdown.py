@@ -29,6 +29,10 @@ _BOLD = re.compile(r"\W{0,4}(\*\*|__)[^*\n]+\1:?")
 _OWN_FOOTER = re.compile(r"^[_*]Not shown: [\d,]+ warm and [\d,]+ cold entries\.[_*] *$", re.M)
 _ESCAPED_START = re.compile(r"^(\d*)\\(?=[-+*_#><`~\[.)])")
 _ONE_ADR = re.compile(r"\W*ADR[- _]?\d+(?![\d+]|\s*(?:[-\u2013]|to)\s*(?:ADR|\d+\W*$)).*", re.I)
+_CONTENTS_LINE = re.compile(r"(?:[-+*\d.\s]*+\[[^\[\]\n]+\]\(#[^()\s]*\))+")
+_TAGGED = re.compile(
+    r"decisions?|lessons?(?: learned)?|blockers?|to ?do|(?:open )?questions?|preference|correction"
+)
 _LOG_LINE = re.compile(r"\[?\d{4}-\d\d-\d\d|\*\*[^*]+(?::\*\*|\*\*:)")
 
 
@@ -40,6 +44,7 @@ class _Place(NamedTuple):
     closed: bool = False
     titles: tuple[str, ...] = ()
     warning: str = ""
+    headed: bool = False  # whether a heading names the kind, and not just a label or the title
 
     def under(self, title: str, *, is_title: bool = False) -> "_Place":
         topic = topic_of(title)
@@ -76,7 +81,10 @@ def _section(section: Section, place: _Place, *, titled: bool = False) -> Iterat
     for child in section.children:
         topic = topic_of(child.title)
         named = topic is not None and topic.firm
-        inner = place.under(child.title, is_title=titled and child.level == 1)
+        is_title = titled and child.level == 1
+        inner = place.under(child.title, is_title=is_title)
+        if topic is not None and not is_title:
+            inner = inner._replace(headed=True)
         if place.kind is Kind.ROLE_STATE and not named and not _groups_roles(child):
             yield from _role(child, place)
         elif _ONE_ADR.fullmatch(child.title):
@@ -226,12 +234,19 @@ def _prose(block: Block, place: _Place, *, has_list: bool, ruled: bool) -> Itera
         yield from _note(block.text, block.line, place)
 
 
+def _tagged(text: str) -> tuple[Kind, str] | None:
+    """The kind that an item gives itself, as "Decision: use UTC" does, and what it then says."""
+    name, said = wording.field(text) or ("", "")
+    kind = kind_named(name) if said and _TAGGED.fullmatch(wording.words(name)) else None
+    return (kind, said) if kind else None
+
+
 def _note(text: str, line: int, place: _Place) -> Iterator[Note]:
     content, resolved = wording.unmarked(text)
-    if wording.is_unfilled(content):
+    if wording.is_unfilled(content) or _CONTENTS_LINE.fullmatch(content):
         return
-    kind = place.kind
-    if kind in _OPEN_ENDED and wording.is_denial(content):
+    kind, said = (None if place.headed else _tagged(content)) or (place.kind, content)
+    if kind in _OPEN_ENDED and (wording.is_denial(said) or wording.is_placeholder(said)):
         kind = Kind.STATUS
     resolved = resolved or (kind in _OPEN_ENDED and wording.says_closed(content))
     content = _ESCAPED_START.sub(r"\1", content)

@@ -197,8 +197,10 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
     kind = kind_named(declared or (titled if titled in _KIND_COLUMNS else ""))
     if declared and not kind:
         extra[header[columns["kind"]].strip()] = declared
+    if not declared and titled == "question" and _beside(extra, "answer"):
+        kind = Kind.FACT
     return Note(
-        checks.content(cell("content")),
+        checks.content(_content(cell("content", ""), titled, extra)),
         kind or Kind.OBSERVATION,
         line,
         checks.member("heat", cell("heat", "").strip().lower() or "warm", Heat),
@@ -216,6 +218,17 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
         created_at=values.instant("the date", cell("created_at"), order),
         occurred_at=values.instant("the date", cell("occurred_at"), order),
     )
+
+
+def _beside(extra: dict[str, Any], *headers: str) -> str:
+    return next((str(cell) for header, cell in extra.items() if folded(header) in headers), "")
+
+
+def _content(text: str, header: str, extra: dict[str, Any]) -> str:
+    """Metadata is not searched, so an answer joins its question, and a title fills a gap."""
+    if header == "question":
+        return "\n".join(filter(None, [text, _beside(extra, "answer")]))
+    return text if text.strip() else _beside(extra, "title", "name", "subject")
 
 
 def _metadata(cell: str) -> dict[str, Any]:

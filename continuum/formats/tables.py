@@ -11,6 +11,7 @@ from continuum.formats.wording import DONE, is_placeholder, leading_id, unmarked
 
 _ORDINALS = frozenset({"", "no", "nr", "n", "num", "number"})
 _AUTHORS = frozenset({"author", "by", "decided by", "made by", "who"})
+_DROPPED = frozenset({"wont fix", "wontfix", "wont do", "cancelled", "canceled", "obsolete"})
 _DATES = frozenset({"date", "when", "decided", "added"})
 
 
@@ -42,7 +43,7 @@ def row_note(header: list[str], row: str, kind: Kind, line: int) -> Note | None:
             return None
     main, struck = unmarked(pairs[0][1])
     rest = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs[1:])
-    done = any(words(name) in ("status", "state") and words(cell) in DONE for name, cell in pairs)
+    done = any(words(name) in ("status", "state") and _is_over(cell) for name, cell in pairs)
     return Note(
         (f"{label}: " if label else "") + main + (f" — {rest}" if rest else ""),
         kind,
@@ -53,6 +54,12 @@ def row_note(header: list[str], row: str, kind: Kind, line: int) -> Note | None:
         occurred_at=_instant(date),
         resolved=crossed or struck or done,
     )
+
+
+def _is_over(status: str) -> bool:
+    """A date or a version may follow, as in "Fixed in 2.1" and "Done (3 May)"."""
+    said = re.sub(r" (?:(?:in|on|by) (?:\w+ )?)?v?\d.*", "", words(status))
+    return said in DONE or said in _DROPPED or status.strip("\ufe0f ") in ("✅", "✔", "☑")
 
 
 def _take(pairs: list[tuple[str, str]], names: frozenset[str]) -> str | None:

@@ -259,3 +259,15 @@ async def test_other_spaces_and_accents_are_the_same_text(coordinator, tmp_path)
     assert (
         await coordinator.import_path(saved(tmp_path, "b.md", "- The\xa0cafe\u0301"))
     ).added == 0
+
+
+async def test_csv_titles_and_answers_are_not_lost_to_search(coordinator, memory, tmp_path):
+    saved(tmp_path, "notes.csv", "Title,Notes\nLimit,100 a minute\nRenew the domain,\n")
+    saved(tmp_path, "faq.csv", "Question,Answer\nWhich port?,8443\nWho is on call?,\n")
+    await coordinator.import_path(tmp_path)
+    assert {entry.content: entry.kind async for entry in memory.entries()} == {
+        "100 a minute": "observation",
+        "Renew the domain": "observation",
+        "Which port?\n8443": "fact",
+        "Who is on call?": "question",
+    }

@@ -189,3 +189,45 @@ def test_the_case_of_headings_changes_no_kind():
 def test_a_merge_conflict_is_refused():
     with pytest.raises(BadFile, match=r"bank\.md, line 2: there is a merge conflict"):
         read("## Lessons\n<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> other\n")
+
+
+def test_an_item_names_its_own_kind_where_no_heading_does():
+    diary = (
+        "## 2025-03-04\n- Decision: drop Node 18\n- **TODO:** move the cron jobs\n- Port: 5433\n\n"
+        "**Decisions:**\n- Use Drizzle\n\n**Blockers:** no Stripe keys\n\n**Blocker:** none\n\n"
+        "## Observations\n- Decision: a word that Ana likes\n"
+    )
+    assert read(diary) == [
+        "decision: Decision: drop Node 18",
+        "thread: **TODO:** move the cron jobs",
+        "observation: Port: 5433",
+        "decision: Use Drizzle",
+        "blocker: **Blockers:** no Stripe keys",
+        "status: **Blocker:** none",
+        "observation: Decision: a word that Ana likes",
+    ]
+
+
+def test_a_table_of_contents_is_no_memory():
+    text = "- [Setup](#setup)\n  1. [Keys](#keys)\n- [Auth](auth.md)\n- [Keys](#keys) rotate\n"
+    assert read(text) == ["observation: [Auth](auth.md)", "observation: [Keys](#keys) rotate"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "kind"),
+    [
+        ("Pending Decisions", "question"),
+        ("Decisions to make", "question"),
+        ("Open design decisions", "question"),
+        ("Open source decisions", "decision"),
+        ("Non-blocking issues", "observation"),
+    ],
+)
+def test_a_heading_can_deny_its_noun(heading, kind):
+    assert read(f"## {heading}\n- Kafka") == [f"{kind}: Kafka"]
+
+
+@pytest.mark.parametrize("status", ["Fixed in 2.1", "✅ Done (3 May)", "Won't fix", "✅"])
+def test_a_status_cell_closes_its_row(status):
+    table = f"## Blockers\n| What | Status |\n|-|-|\n| Tax | {status} |\n| Cart | Not fixed |\n"
+    assert [note[0] == "~" for note in read(table)] == [True, False]
