@@ -158,7 +158,7 @@ CORRECTION = _any(
     rf"(?:[,;:]| -) "
     r"(?:it's|it was|they're|(?:s?he|we)(?:'s|'re)|use)\b(?! "
     r"(?:just|fine|ok|not|too|still|a bit|\w+ly|so|\w+ing\b))",
-    rf"{_START}don't (?:use|call|put) .{{1,60}}(?:[,;]| -) (?:use|call|put)\b",
+    rf"{_START}{_NO}?don't (?:use|call|put) .{{1,60}}(?:[,;]| -) (?:we )?(?:use|call|put)\b",
     r"(?:^|[,;:-] |but )(?:the|our) (?:correct|right|real|actual) (?:\w+ ){1,2}(?:is|was|are) "
     r"(?!that|to|how|why|wh)",
     r"\b(?:we|it|they|s?he|that \w+) (?:don't|doesn't|no longer|stopped) \w+.*"
@@ -175,7 +175,7 @@ CORRECTION = _any(
 OPENER = _any(
     rf"{_START}(?:(?:wait,? )?{_NO}?(?:no+|nope|nah)|actually|oops|careful|to clarify"
     rf"|to be clear|in fact)"
-    r"(?:[,:!]| -|\.\.| (?=the |it's |we |i ))"
+    r"(?:[,:!]| -|\.\.| (?=the |it's |we |i |don't |use ))"
 )
 ACTUALLY = _any(rf"{_START}actually\b", r"(?:\b(?:is|are|was|were|it|we)|'s|'re) actually\b")
 CONTRAST = _any(
@@ -264,6 +264,11 @@ SMALL_TALK = _any(
     r"|(?:next|another|different) (?:question|topic|item|one)|to ask|to check|the agenda|by mistake"
     r"|accidentally|the wrong)\b"
 )
+# An agent says "let's" before each step of its work, which settles nothing.
+NEXT_STEP = _any(
+    rf"{_START}(?:first,? |next,? )?let's (?!go with|stick|settle|standardi|adopt)",
+    r"\b(?:i|we)'ll\b.* to (?:find|see|look|inspect|search|verify|confirm|debug|read|locate)\b",
+)
 
 STANDING_RULE = _any(
     rf"^(?=.*{_FROM_NOW_ON}).*(?:{_CLAUSE}|{_FROM_NOW_ON} )(?:{_DO}|don't|no|only|stop|always|never"
@@ -275,7 +280,7 @@ STANDING_RULE = _any(
 _STYLE = r"(?:short|brief|concise|terse|direct|blunt|formal|casual|simple|verbose|chatty|wordy)"
 PREFERENCE = _any(
     rf"\b(?:i|we|my team|our team)(?:'d|'ve)? {_ADVERBS}(?:prefer(?:s|red)?|favou?rs?)\b"
-    r"(?! not to (?:say|answer)).{4}",
+    r"(?! not to (?:say|answer)| (?:this|that|the \w+) one\W*$).{4}",
     r"\b(?:i|we)'d (?:much |really |always )?(?:rather|sooner)\b(?! not (?:say|talk|discuss)).{6}",
     r"\b(?:my|our) (?:\w+ )?(?:preference|preferred(?: \w+){1,2}|favou?rite(?: \w+){1,2}|pet peeve"
     r"|go-to(?: \w+)?|convention|house style|style|rule(?: of thumb)?|default|\w+ of choice)"

@@ -48,7 +48,7 @@ def kind_of(text: str, role: str, *, replying: bool) -> Kind | None:
     if cues.QUESTION.search(text):
         return Kind.PREFERENCE if role == "user" and cues.POLITE_RULE.search(text) else None
     if role != "user":
-        return Kind.DECISION if _decides(text) else None
+        return Kind.DECISION if _decides(text) and not cues.NEXT_STEP.search(text) else None
     if _corrects(text, replying=replying):
         return Kind.CORRECTION
     if _decides(text):

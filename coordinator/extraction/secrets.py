@@ -18,7 +18,7 @@ _SHAPES = re.compile(
 _NAME = (
     r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?|creds"
     r"|(?:api|access|private|licen[cs]e|signing|encryption|auth|secret)[ _-]?key"
-    r"|(?<![a-z])(?:pin|otp|cvv|pw|pass|key|login|sig))"
+    r"|(?<![a-z])(?:pin|otp|cvv|pw|pass|key|(?:log|sign)[ -]?in|sig))"
 )
 _ASSIGNED = re.compile(rf"{_NAME}[\"'`]? ?(?:=|:(?! )) ?[\"'`]?(?![$<{{])[^\s\"'`]{{3}}", re.I)
 _NAMED = re.compile(rf"{_NAME}s?(?![a-z])", re.I)
@@ -43,7 +43,16 @@ def has_secret(text: str) -> bool:
         return True
     if any(map(_looks_random, _RUN.findall(text))) or any(map(_is_card, _CARD.findall(text))):
         return True
+    if any(map(_could_be_password, _WORD.findall(text))):
+        return True
     return bool(_NAMED.search(text)) and any(map(_could_be_value, _WORD.findall(text)))
+
+
+def _could_be_password(word: str) -> bool:
+    """What password rules ask for, and names, paths and versions do not have all at once."""
+    classes = ("[a-z]", "[A-Z]", r"\d", r"[!#$%^&*]\w|\d[!#$%^&*]")
+    plain = re.search(r"[/=<{]|\.\w|^\W", word)
+    return len(word) >= 8 and not plain and all(re.search(each, word) for each in classes)
 
 
 def _could_be_value(word: str) -> bool:

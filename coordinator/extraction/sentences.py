@@ -9,6 +9,8 @@ _FENCE = re.compile(r"`{3,}|~{3,}")
 _TAG = re.compile(r"<([a-z][\w-]*)(?: [^<>]*)?>", re.IGNORECASE)
 _NOT_SPEECH = re.compile(
     r"[>|$#]|//|/\*|--\s|\+\+\+|@@|\[?\d{4}-\d\d-\d\d[T ]\d|[A-Z]{4,5}[: ] *\["
+    r"|\[?(?:ERROR|WARN|INFO|DEBUG|TRACE|FATAL)\b|(?:[\w.]+(?:Error|Warning|Exception)"
+    r"|error|warning|fatal|hint)(?:\[\w+\])?: |npm (?:ERR|WARN)"
 )
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) +")
 _PASTE_FOLLOWS = re.compile(

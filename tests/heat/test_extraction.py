@@ -214,3 +214,38 @@ async def test_a_bad_message_is_named_and_nothing_is_stored(memory, coordinator,
     with pytest.raises(InvalidInput, match=rf"messages\[1\]: .*{cause}"):
         await coordinator.extract([user("I prefer tabs."), bad])
     assert await keys(memory) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let's use grep to find it.",
+        "Now let's move the helper into utils.",
+        "We'll use the debugger to see where it stops.",
+    ],
+)
+def test_an_assistants_next_step_is_no_decision(text):
+    assert found({"role": "assistant", "content": text}) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It prints:\nERROR: never call close() twice",
+        "DeprecationWarning: always pass a timeout",
+        "hint: always pull before pushing",
+        "I prefer that one.",
+    ],
+)
+def test_pasted_output_and_pointing_are_no_preferences(text):
+    assert found(user(text)) == []
+
+
+def test_a_correction_needs_no_comma_after_its_no():
+    assert [kind for kind, _ in found(user("no dont use npm, we use pnpm here"))] == ["correction"]
+
+
+def test_a_password_is_known_by_its_mix_of_characters():
+    assert has_secret("Always connect as admin / Tr0ub4dor&3")
+    assert has_secret("Always sign in as ana with hunter22")
+    assert not has_secret("Always use Python3.12, Log4j2, C#12 and $HOME/Sdk2!")
