@@ -47,3 +47,18 @@ def unrelated(storage: Storage) -> float | None:
     """The cosine below which the store's embedder holds two texts to be unrelated."""
     model = storage.runtime.embedding.model
     return None if model is None else model.floor
+
+
+def model_unloaded(storage: Storage) -> bool:
+    """Whether the embedder has files to load, and this process has so far had no need of them."""
+    runtime = storage.runtime
+    model, meters = runtime.embedding.model, runtime.tiers.meters.values()
+    used = storage.counters["embedded"] or any("search" in meter.latency for meter in meters)
+    return model is not None and hasattr(model.embedder, "fetch") and not used
+
+
+async def nodes_lapsed(storage: Storage, namespace: str) -> bool:
+    """Whether the namespace's graph has anything to collect."""
+    return bool(
+        await storage.runtime.shared.sql.column("lapsed_nodes", namespace, storage.now(), 1)
+    )

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from itertools import islice
 
-from continuum import log
+from continuum import lineage, log
 from continuum.record import Viewpoint
 from continuum.storage import Storage
 from coordinator import promotion
@@ -17,13 +17,14 @@ _MOST_SERVED = 10_000
 
 async def sweep(storage: Storage, namespace: str, since: float, *, thorough: bool) -> int:
     """What has earned promotion gets it first, or the sweep could take it."""
-    from continuum.graph import Graph
-    from continuum.graph_host import StorageHost
-
     await storage.flush()
     await promotion.promote_shared(storage, namespace, since, lapsed_only=True)
     swept = await storage.sweep(namespace, thorough=False)
-    await Graph(StorageHost(storage), Viewpoint(namespace, "", "", None)).collect()
+    if await lineage.nodes_lapsed(storage, namespace):
+        from continuum.graph import Graph  # too slow to import on every exit
+        from continuum.graph_host import StorageHost
+
+        await Graph(StorageHost(storage), Viewpoint(namespace, "", "", None)).collect()
     return swept + (await storage.sweep(namespace, thorough=True) if thorough else 0)
 
 

@@ -11,7 +11,7 @@ from continuum.record import Todo
 from continuum.storage import Storage
 from coordinator import lifecycle, promotion
 from coordinator.chores import Rota, Served, Turns, after, each, sweep
-from coordinator.patterns import Detection
+from coordinator.patterns import Detection, can_wait
 from coordinator.prompt import TokenCounter
 from coordinator.report import Moved
 
@@ -76,7 +76,7 @@ class Keeper:
                 await self._storage.refresh_stamp()
                 names = await self.namespaces({*self.served, *self._earning()})
                 await each(names, self._by_reads)
-                await self._detect_due(_CLOSING)
+                await self._detect_last()
                 await each(names, lambda name: self.sweep(name, thorough=True))
         finally:
             release()
@@ -150,9 +150,19 @@ class Keeper:
             due = {*self._earning(), *await self._flagged(Todo.PROMOTE)}
             await each(sorted(due.union(await self._to_promote.next())), self._by_reads)
 
-    async def _detect_due(self, seconds: float | None = None) -> None:
+    async def _detect_due(self) -> None:
         if not self._storage.closed:
-            await self._themes.run(await self._flagged(Todo.THEME), after(seconds or self._share))
+            await self._themes.run(await self._flagged(Todo.THEME), after(self._share))
+
+    async def _detect_last(self) -> None:
+        """Loading a model takes longer than a whole short process, so it is done only for cause."""
+
+        async def piece(namespace: str) -> int:
+            if lineage.model_unloaded(self._storage) and await can_wait(self._storage, namespace):
+                return 0
+            return await self._detect(namespace)
+
+        await Turns(piece).run(await self._flagged(Todo.THEME), after(_CLOSING))
 
     async def _drain_due(self) -> None:
         if not self._storage.closed:

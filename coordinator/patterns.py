@@ -12,6 +12,7 @@ from continuum.batch import Move, Put
 from continuum.entry import DURABLE, RESERVED_KINDS
 from continuum.filters import Filters
 from continuum.record import Owner, Record, State, Todo, Viewpoint, digest
+from continuum.search import analyzer
 from continuum.storage import Query, Storage
 from continuum.writes import Write
 from coordinator import themes
@@ -24,6 +25,8 @@ _NEIGHBOURS = 16
 _PATTERNS = 3
 _NEAR = 0.6  # a neighbour this close to a new entry may still be close to its group
 _SAMPLE = 256  # rows worth scanning to save one search
+_BATCHED = 16  # new entries that are worth loading a model for
+_SHARED_WORDS = 2
 _QUERY = 1000  # characters
 _THEMED = Filters(kinds=frozenset(Kind) - RESERVED_KINDS - {Kind.PATTERN}, heat=IN_USE)
 # A mound entry stays in its theme but joins none, or a debate's verdict would count twice.
@@ -55,6 +58,19 @@ def pattern_of(members: Sequence[Record], old: Record | None, storage: Storage) 
         sources=sources,
     )
     return Put(renewed(record, now, storage.settings), old.version if old else 0)
+
+
+async def can_wait(storage: Storage, namespace: str) -> bool:
+    """Whether the new entries are few, safe from the clock, and too unlike to suggest a theme."""
+    new = [each.record for each in await storage.waiting(namespace, Todo.THEME, _BATCHED)]
+    if len(new) >= _BATCHED or any(
+        r.state.expires_at is not None or r.state.tier is not Tier.SLOW or r.state.validated
+        for r in new
+    ):
+        return False
+    words = [set(analyzer.terms(record.text[:_QUERY], query=True)) for record in new]
+    alike = (sum(len(own & other) >= _SHARED_WORDS for other in words) for own in words)
+    return max(alike, default=0) < storage.settings.theme_entries
 
 
 class Detection:

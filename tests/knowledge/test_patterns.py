@@ -174,3 +174,34 @@ async def test_the_background_and_the_exit_find_themes(open_memory):
     async with MemoryCoordinator(memory, background=False):
         await write_theme(memory)
     assert len(await named(memory)) == 1
+
+
+class LoadedEmbedder(WordEmbedder):
+    """Has files to load, as MiniLM does."""
+
+    loaded = False
+
+    def fetch(self):
+        self.loaded = True
+
+
+UNRELATED = ("Apples are red", "The build is slow", "Ana likes tea")
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+@pytest.mark.parametrize(
+    ("texts", "options", "loaded"),
+    [
+        (UNRELATED, {"ttl": None}, False),
+        (UNRELATED, {}, True),
+        (THEME, {"ttl": None}, True),
+        ([f"note{n}" for n in range(16)], {"ttl": None}, True),
+    ],
+)
+async def test_an_exit_loads_the_model_only_for_cause(open_memory, texts, options, loaded):
+    await write_theme(await open_memory(embedder=None), texts, **options)
+    memory = await open_memory(embedder=(embedder := LoadedEmbedder()))
+    async with MemoryCoordinator(memory, background=False) as coordinator:
+        await coordinator.run_cycle()
+    assert embedder.loaded is loaded
+    assert bool(await keys(memory, kinds=["pattern"])) is (texts is THEME)
