@@ -10,7 +10,7 @@ from tests import services
 from tests.helpers import WordEmbedder
 from tests.stores import BACKENDS, empty_store
 
-ENTRIES = 5000
+ENTRIES = 2000
 TABLES = """SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class
 WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"""
 

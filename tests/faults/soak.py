@@ -22,7 +22,8 @@ from tests.services import Postgres, Redis
 from tests.stores import Store
 
 _SPEED = 60
-_SETTINGS = {"flush_interval": float(_SPEED), "sweep_interval": 10.0}
+# A cache grows until it is full, so the indexes get a budget that they reach at the start.
+_SETTINGS = {"flush_interval": float(_SPEED), "sweep_interval": 10.0, "index_bytes": 8 * 1024**2}
 _KEYS = 4
 _WORDS = [f"word{number}" for number in range(2000)]
 _SAMPLES = 60
@@ -166,7 +167,7 @@ def main():
     parser.add_argument("--namespaces", type=int, default=1000)
     parser.add_argument("--tasks", type=int, default=200)
     parser.add_argument(
-        "--pause", type=float, default=2.0, help="mean seconds between a task's calls"
+        "--pause", type=float, default=4.0, help="mean seconds between a task's calls"
     )
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()

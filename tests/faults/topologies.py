@@ -65,7 +65,7 @@ class PgBouncer(Server):
     Roles other than `postgres` log in with their passwords.
     """
 
-    stop_signal = signal.SIGQUIT
+    stop_signal = signal.SIGKILL  # what the other signals do depends on the version
 
     def __init__(self, postgres):
         super().__init__()
