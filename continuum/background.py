@@ -52,6 +52,8 @@ class Background:
         await asyncio.wait([host])
 
     async def _run(self) -> None:
+        if self._stopping:  # closed before the loop had a turn, as a one-shot command is
+            return
         async with anyio.create_task_group() as group:
             for job in self._jobs:
                 group.start_soon(self._repeat, job)

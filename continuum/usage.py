@@ -50,7 +50,7 @@ class Usage:
             reading.note(reader)
         if (
             state.heat not in IN_USE
-            or (state.expires_at is not None and state.expires_at - now < _URGENT)
+            or (state.expires_at is not None and state.expires_at - now < _URGENT + self._interval)
             or self._weight >= _MOST_BYTES
         ):
             self.due = now

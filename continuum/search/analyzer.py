@@ -91,6 +91,16 @@ def terms(text: str, *, query: bool = False) -> list[str]:
     return found or [_fold(token) for token in tokens]
 
 
+def spellings(query: str) -> dict[str, set[str]]:
+    """For each term of a query, the words that it came from, as they were typed."""
+    found: dict[str, set[str]] = {}
+    for token in _tokens(query):
+        if not _IS_DENSE.match(token):
+            for term in _word_terms(token[:_LONGEST_TERM])[:1]:
+                found.setdefault(term, set()).add(token[:_LONGEST_TERM])
+    return found
+
+
 def fingerprint(text: str) -> int:
     """Equal, within one process, for texts that differ only in letter case and spacing."""
     return hash(" ".join(text.casefold().split()))

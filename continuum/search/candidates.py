@@ -29,6 +29,19 @@ def _needle(term: str) -> str:
     return term[:-1] if len(term) > 3 and term[-1] in "ie" else term
 
 
+def _needles(term: str, typed: Collection[str]) -> list[str]:
+    """SQL folds neither accents nor, beyond ASCII, letter case, so look for each usual form."""
+    needle = _needle(term)
+    found = {needle}
+    for word in sorted(typed)[:2]:
+        if not word.isascii():
+            start = word[: len(needle)]
+            found |= {start, start.lower(), start.capitalize(), start.upper()}
+        elif needle not in word.lower():  # `dying` has the stem `die`
+            found.add(word)
+    return sorted(found)
+
+
 def _cosines(blobs: list[bytes], vector: Floats) -> Floats:
     matrix = np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1)
     found = simsimd.cdist(vector.astype("<f2")[None], matrix, metric="dot", out_dtype="float32")
@@ -43,6 +56,7 @@ class Candidates:
         self._query = query
         self._entries = entries
         self._limit = widening * max(_FEWEST, 4 * (query.offset + query.limit))
+        self._typed = analyzer.spellings(query.text)
         self._holders: dict[str, list[str]] = {}
         self._common: set[str] = set()
         self._among: list[str] | None = None
@@ -52,7 +66,8 @@ class Candidates:
     async def by_keyword(self) -> list[str]:
         self._among = await self._source.narrowed(self._query.filters, _MOST_NARROWED)
         terms = list(dict.fromkeys(analyzer.terms(self._query.text, query=True)))[:_MOST_TERMS]
-        indexed = [term for term in terms if term.isascii() and term.isalnum()]
+        plain = (term for term in terms if all(map(str.isascii, self._typed.get(term, ()))))
+        indexed = [term for term in plain if term.isascii() and term.isalnum()]
         if not (indexed and await self._source.has_word_index()):
             indexed = []
         extra = await self._from_index(indexed)
@@ -77,7 +92,8 @@ class Candidates:
         return await self._source.with_stems(terms, self._query.filters, self._limit)
 
     async def _from_scan(self, terms: list[str]) -> None:
-        rows = await self._source.scan([_needle(term) for term in terms]) if terms else ()
+        needles = [_needles(term, self._typed.get(term, ())) for term in terms]
+        rows = await self._source.scan(needles) if terms else ()
         for bit, term in enumerate(terms):
             self._holders[term] = [entry_id for entry_id, bits in rows if bits >> bit & 1]
 

@@ -84,3 +84,12 @@ async def test_indexes_go_when_their_owner_has_been_erased(filled, open_memory, 
     await filled.erase(namespace="default")
     await storage.build_indexes()
     assert await store.query(names) == []
+
+
+async def test_a_large_owner_finds_words_as_they_were_typed(memory, open_memory):
+    texts = {"Über": "über alles", "москва": "Это Москва", "Łódź": "in ŁÓDŹ", "dying": "is dying"}
+    await memory.put_many({"content": f"filler {n}", "tier": "slow"} for n in range(30))
+    await memory.put_many({"content": text, "key": q, "tier": "slow"} for q, text in texts.items())
+    large = await open_memory(settings={"index_bytes": 10_000})
+    await inside(large)[0].build_indexes()
+    assert [await found(large, query) for query in texts] == [[query] for query in texts]

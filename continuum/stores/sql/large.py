@@ -79,13 +79,15 @@ class LargeOwner:
         )
         return [row[0] for row in rows]
 
-    async def scan(self, needles: list[str]) -> Rows:
-        """Each entry whose text holds any needle, with one bit for each needle that it holds."""
+    async def scan(self, needles: list[list[str]]) -> Rows:
+        """Each entry whose text holds any needle, with one bit for each group of needles."""
         source, arguments = self._start()
         tests = []
-        for bit, needle in enumerate(needles):
-            arguments.append(f'%"content":%{needle}%","kind":%')
-            test = f"e.record {'ILIKE' if self.postgres else 'LIKE'} ${len(arguments)}"
+        like = "ILIKE" if self.postgres else "LIKE"
+        for bit, group in enumerate(needles):
+            first = len(arguments) + 1
+            arguments.extend(f'%"content":%{needle}%","kind":%' for needle in group)
+            test = " OR ".join(f"e.record {like} ${first + n}" for n in range(len(group)))
             tests.append(f"CASE WHEN {test} THEN {1 << bit} ELSE 0 END")
         # The offset keeps the engine from working out the bits twice.
         inner = f"SELECT id, {' + '.join(tests)} AS bits {source} LIMIT {2**62} OFFSET 0"

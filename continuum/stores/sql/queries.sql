@@ -29,11 +29,7 @@ UPDATE continuum_namespaces SET draft_bytes = $2 WHERE namespace = $1;
 SELECT draft_bytes FROM continuum_namespaces WHERE namespace = $1;
 
 -- name: namespaces
-SELECT n.namespace, EXISTS (SELECT 1 FROM continuum_states s WHERE s.namespace = n.namespace)
-FROM continuum_namespaces n ORDER BY n.namespace;
-
--- name: profiles
-SELECT DISTINCT profile FROM continuum_entries WHERE namespace = $1;
+SELECT namespace FROM continuum_namespaces ORDER BY namespace;
 
 -- name: slots
 SELECT e.id, e.layer, e.record, s.state, 0, 0
