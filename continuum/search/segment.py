@@ -21,6 +21,7 @@ HEAT_BITS = {heat: 1 << place for place, heat in enumerate(Heat)}
 SORTS = {sort: number for number, sort in enumerate(product(Kind, Tier))}
 _MOST_COUNT = (1 << COUNT_BITS) - 1
 _NEVER = float("inf")
+_EMPTY_BYTES = 5000
 _ROW_BYTES = 900
 _MOST_PARTIAL = 20_000
 _DAY = 86400
@@ -79,7 +80,7 @@ class Segment:
 
     @property
     def bytes(self) -> int:
-        return 2000 + self._text_bytes + (self.vectors.bytes if self.vectors else 0)
+        return _EMPTY_BYTES + self._text_bytes + (self.vectors.bytes if self.vectors else 0)
 
     @property
     def wasteful(self) -> bool:

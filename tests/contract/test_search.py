@@ -187,13 +187,13 @@ async def test_an_answer_is_found_through_the_turn_before_it(memory):
 
 
 async def test_indexes_stay_within_their_budget_and_reload(open_memory):
-    memory = await open_memory(settings={"index_bytes": 30_000})
+    memory = await open_memory(settings={"index_bytes": 45_000})
     views = [memory.view(namespace=f"n{number}") for number in range(6)]
     for view in views:
         await view.put_many({"content": f"note {n}", "tier": "slow"} for n in range(8))
     for view in views * 2:
         assert len(await view.search("note")) == 8
-        assert memory._runtime.index._bytes <= 30_000
+        assert memory._runtime.index._bytes <= 45_000
 
 
 async def test_a_named_author_and_a_named_date_lift_their_entries(memory):

@@ -70,7 +70,8 @@ async def test_eight_processes_share_a_file_and_none_finds_it_locked(store):
     assert [process.returncode for process in processes] == [0] * 8
     assert await store.query("PRAGMA integrity_check") == [("ok",)]
     async with store.open() as memory:
-        assert (await content(memory, "count"), len(await keys(memory))) == ("800", 801)
+        written = await keys(memory, kinds="observation")  # their theme may have become a pattern
+        assert (await content(memory, "count"), len(written)) == ("800", 801)
 
 
 async def test_brief_processes_do_not_grow_the_log_beside_an_idle_one(store, memory, tmp_path):

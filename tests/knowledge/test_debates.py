@@ -81,7 +81,7 @@ async def test_a_fault_at_each_step_leaves_every_earlier_value(memory, coordinat
                     rows = yield program.send(rows)
                 except StopIteration as finished:
                     return finished.value
-            raise OSError("injected")
+            raise TierUnavailable("injected")
 
         return faulty
 
@@ -90,7 +90,7 @@ async def test_a_fault_at_each_step_leaves_every_earlier_value(memory, coordinat
         try:
             await coordinator.commit_debate(outcome(supersedes="d0"))
             break
-        except (OSError, TierUnavailable):
+        except TierUnavailable:
             monkeypatch.undo()
             after = await snapshot(memory)
             assert after == before
