@@ -4,8 +4,10 @@ import asyncio
 import inspect
 import json
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from continuum.search.embedders import Embedder
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _CHUNK = 900  # characters: about what a small sentence model reads
 _OVERLAP = 100
 _MOST_CHUNKS = 64
+_MOMENT = 0.0005  # the longest that the event loop waits for a thread
 _UNRELATED = (
     "The invoice for March is still unpaid.",
     "Glaciers carve deep valleys over thousands of years.",
@@ -70,6 +73,7 @@ class Model:
         self.dimensions = int(embedder.dimensions)
         self.floor: float | None = getattr(embedder, "floor", None)
         self._timeout = timeout
+        self._quick = False
         self._fetched: Future[None] | None = None
         # Two threads, so that a query does not queue behind a batch.
         self._threads = ThreadPoolExecutor(2, "continuum-embed")
@@ -119,12 +123,7 @@ class Model:
         if queries:
             embed = getattr(self.embedder, "embed_queries", embed)
         try:
-            async with asyncio.timeout(self._timeout):
-                if inspect.iscoroutinefunction(embed):
-                    made = await embed(list(texts))
-                else:
-                    made = await asyncio.wrap_future(self._threads.submit(embed, list(texts)))
-                    made = await made if inspect.isawaitable(made) else made
+            made = await self._call(embed, list(texts))
             matrix = np.asarray(made, np.float32)
         except Exception as error:  # the embedder is the user's code, and may raise anything
             raise EmbedderFault from error
@@ -134,6 +133,22 @@ class Model:
         lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
         unit: Matrix = matrix / np.maximum(lengths, np.float32(1e-12))
         return unit
+
+    async def _call(self, embed: Callable[[list[str]], Any], texts: list[str]) -> Any:
+        if inspect.iscoroutinefunction(embed):
+            async with asyncio.timeout(self._timeout):
+                return await embed(texts)
+        started, running = time.perf_counter(), self._threads.submit(embed, texts)
+        if self._quick and len(texts) == 1:
+            # Going through the event loop would take longer than such a model does.
+            with suppress(TimeoutError):
+                if not inspect.isawaitable(made := running.result(_MOMENT)):
+                    return made
+        async with asyncio.timeout(self._timeout):
+            made = await asyncio.wrap_future(running)
+            if len(texts) == 1:
+                self._quick = time.perf_counter() - started < 2 * _MOMENT
+            return await made if inspect.isawaitable(made) else made
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -145,7 +145,7 @@ def _rough_words(text: str) -> AbstractSet[str]:
 
 
 def _replaces(new: Record, old: Record, query: str) -> bool:
-    if _said_at(new) <= _said_at(old) or new.text == old.text or new.author != old.author:
+    if new.text == old.text or new.author != old.author:
         return False
     was, now, asked = (_term_set(text[:_COMPARED_LENGTH]) for text in (old.text, new.text, query))
     return len(was & now) >= max(2, 0.6 * max(len(was), len(now))) and asked.isdisjoint(was - now)
@@ -157,13 +157,17 @@ def _newer_first(picks: list[_Pick], query: str) -> list[_Pick]:
     The older keeps its place if the query asks for something that only it says.
     """
     words = {pick.row: _rough_words(pick.record.text[:_COMPARED_LENGTH]) for pick in picks}
+    times = {pick.row: _said_at(pick.record) for pick in picks}
     for place in range(len(picks)):
         for lower in range(place + 1, len(picks)):
             old, new = picks[place], picks[lower]
-            was, now = words[old.row], words[new.row]
-            if 2 * len(was & now) < min(len(was), len(now)) or old.score >= _BEST_INEXACT:
+            if times[new.row] <= times[old.row] or old.score >= _BEST_INEXACT:
                 continue
-            if _replaces(new.record, old.record, query):
+            was, now = words[old.row], words[new.row]
+            shared = 2 * len(was & now)
+            if (shared >= len(was) or shared >= len(now)) and _replaces(
+                new.record, old.record, query
+            ):
                 gain = old.score - new.score
                 picks[place] = new._replace(score=old.score, newer=new.newer + gain)
                 picks[lower] = old._replace(score=new.score, newer=max(0.0, old.newer - gain))

@@ -17,27 +17,42 @@ _NEVER = float("inf")
 class Held:
     """A fast record, the `Entry` built for it once, and its reads."""
 
-    __slots__ = ("clear", "deadline", "entry", "reader", "reading", "record", "ref", "size")
+    __slots__ = (
+        "clear", "deadline", "entry", "read_at", "reader", "reading", "reads", "record", "ref",
+        "size", "slides",
+    )  # fmt: skip
 
     def __init__(self, ref: Ref, record: Record, entry: Entry) -> None:
+        state = record.state
         self.ref = ref
         self.record = record
         self.entry = entry
         self.size = record.size
-        self.deadline = record.state.expires_at or _NEVER
-        self.reading: Reading | None = None
+        self.deadline = state.expires_at or _NEVER
+        self.slides = state.ttl if state.ttl and state.life is Life.SLIDING else 0.0
+        # The reads that the record does not count yet, their last reader, and the earlier ones.
+        self.reads = 0
+        self.read_at = state.read_at
         self.reader: Viewpoint | None = None
+        self.reading: Reading | None = None
         # The narrower owners that are known not to hide this key from their viewpoint.
         self.clear: Collection[Owner] = ()
 
+    def note(self, reader: Viewpoint) -> Reading:
+        reading = self.reading = self.reading or Reading()
+        reading.note(reader)
+        return reading
 
-class _Cache(LRUCache[Ref, Held]):
+
+class _Cache(LRUCache[Held, Held]):
+    """Its keys hash by identity, which is several times quicker than by owner and key."""
+
     evicted: Callable[[Held], None]
 
-    def popitem(self) -> tuple[Ref, Held]:
-        ref, held = super().popitem()
-        self.evicted(held)
-        return ref, held
+    def popitem(self) -> tuple[Held, Held]:
+        item = super().popitem()
+        self.evicted(item[0])
+        return item
 
 
 class FastStore:
@@ -66,7 +81,9 @@ class FastStore:
 
     def put(self, held: Held) -> None:
         ref = held.ref
-        self.held[ref] = self._cache[ref] = held
+        if (old := self.held.get(ref)) is not None:
+            self._cache.pop(old, None)
+        self.held[ref] = self._cache[held] = held
         if self.earned:
             self.earned.pop(ref, None)
         if self.dirty or self.listeners:
@@ -77,21 +94,18 @@ class FastStore:
         return held if held is not None and now < held.deadline else None
 
     def read(self, held: Held, reader: Viewpoint, now: float) -> None:
-        reading = held.reading
-        if reading is None:
-            reading = held.reading = Reading()
-        reading.count += 1
-        reading.at = now
+        held.reads += 1
+        held.read_at = now
         if held.reader is not reader:
+            if held.reader is not None:
+                held.note(held.reader)
             held.reader = reader
-            reading.note(reader)
         try:
-            self._cache[held.ref]
+            self._cache[held]
         except KeyError:  # evicted, and kept only until its promotion
             self.overflowing = True
-        state = held.record.state
-        if state.life is Life.SLIDING and state.ttl is not None:
-            held.deadline = now + state.ttl
+        if held.slides:
+            held.deadline = now + held.slides
             self._changed("state", held)
         if self.keepers and held.ref not in self.earned:
             self._keep_if_earned(held)
@@ -118,9 +132,11 @@ class FastStore:
 
     def record(self, held: Held, cycle: int) -> Record:
         """The record with its reads counted in."""
-        if held.reading is not None:
-            held.record = after_reads(held.record, held.reading, cycle, self._settings)
-            held.reading = held.reader = None
+        if held.reader is not None:
+            reading = held.note(held.reader)
+            reading.count, reading.at = held.reads, held.read_at
+            held.record = after_reads(held.record, reading, cycle, self._settings)
+            held.reading, held.reader, held.reads = None, None, 0
         if held.deadline not in (_NEVER, held.record.state.expires_at):
             held.record = held.record.with_state(expires_at=held.deadline)
         return held.record
@@ -134,7 +150,7 @@ class FastStore:
         held = self.held.get(ref)
         if held is not None and held.record.version <= up_to:
             del self.held[ref]
-            self._cache.pop(ref, None)
+            self._cache.pop(held, None)
             self.earned.pop(ref, None)
             self._changed(change, held)
 
@@ -151,12 +167,11 @@ class FastStore:
                 self.doubt(*name)
 
     def _keep_if_earned(self, held: Held) -> None:
-        state, reading = held.record.state, held.reading
-        if state.reads + (reading.count if reading else 0) >= self._settings.fast_reads:
+        state = held.record.state
+        if state.reads + held.reads >= self._settings.fast_reads:
             self.earned[held.ref] = held
             if state.life is Life.TIER:
-                last_read = reading.at if reading else state.read_at
-                held.deadline = last_read + self._settings.medium_ttl
+                held.deadline = held.read_at + self._settings.medium_ttl
                 self._changed("state", held)
 
     def _evicted(self, held: Held) -> None:
