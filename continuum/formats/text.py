@@ -99,4 +99,4 @@ def unicode_codec(head: bytes) -> str | None:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    return re.sub(r"(?<!\r)\r++\n", "\n", text).replace("\r", "\n") if "\r" in text else text

@@ -134,6 +134,7 @@ async def test_encoding_line_ends_and_suffix_change_nothing(coordinator, memory,
         ("utf-16", "\r\n"),
         ("utf-16-be", "\r"),
         ("utf-32", "\n"),
+        ("utf-8", "\r\r\n"),  # Windows line ends, converted once more
     ]:
         view = coordinator.view(namespace=codec)
         await view.import_path(saved(tmp_path, "bare", text.replace("\n", end).encode(codec)))
