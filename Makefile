@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many images set this. Each of the tests' many processes would then compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run test lint services services-stop bench bench-peer-recall bench-recall bench-tuning chaos soak
 
@@ -15,7 +17,7 @@ run: install
 	$(BIN)/continuum demo
 
 test: install
-	$(BIN)/pytest -q -n 2 $(ARGS)
+	$(BIN)/pytest -q -n 3 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
