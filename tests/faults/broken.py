@@ -56,6 +56,7 @@ def _restamped_promotions():
     """A fast draft takes a fresh stamp as it is promoted."""
 
     async def promote(self, records):
+        await asyncio.sleep(0.1)  # time for a newer write to land, which the true protocol allows
         return Written([(await self.put_draft(record)).results[0] for record in records], 0)
 
     SharedStores.promote = promote

@@ -69,7 +69,7 @@ class Round:
     def __init__(self, arena, folder, seed, flaw):
         self.arena, self.folder, self.seed, self.flaw = arena, Path(folder), seed, flaw
         self.random = arena.random
-        self.logs, self.deaths, self.running = [], {}, {}
+        self.logs, self.writers, self.deaths, self.running = [], [], {}, {}
         self.report = Report()
         arena.add("client killed", "process", 6, self.kill)
         arena.add("client stopped", "process", 5, self.freeze)
@@ -87,6 +87,8 @@ class Round:
         number, stores = len(self.logs), self.arena.stores
         path = self.folder / str(number)
         self.logs.append(Log(path))
+        if ROLES[place] == "writer":
+            self.writers.append(self.logs[-1])
         theirs, orders = _processes.Pipe(duplex=False)
         store = stores[-1] if place == 0 or (place > 1 and number % 2) else stores[0]
         arguments = (number, ROLES[place], store, path, self.seed, self.flaw, theirs)
@@ -137,9 +139,9 @@ class Round:
     def complain(self, promise, what):
         self.report.violations.append(Violation(promise, what))
 
-    async def reach(self, operations):
+    async def reach(self, operations, logs=None):
         deadline = time.monotonic() + _STALLED
-        while self.operations < operations:
+        while sum(log.operations for log in logs or self.logs) < operations:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the clients are stuck at {self.operations} operations")
             await asyncio.sleep(0.05)
@@ -176,6 +178,7 @@ class Round:
                     await turns[fault.target]
                 turns[fault.target] = group.create_task(inject(fault))
         await self.reach(max(operations, self.operations + 50))
+        await self.reach(operations // 4, self.writers)  # faults hold them up more than readers
 
     async def stop(self):
         await self.tell("cancel", 0)
