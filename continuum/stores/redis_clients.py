@@ -15,6 +15,7 @@ from redis.exceptions import RedisClusterException, ResponseError
 
 from continuum.errors import InvalidInput
 from continuum.settings import Settings
+from continuum.stores.receiver import read_into_buffer
 
 _FORMS = (
     "redis_url is not a valid Redis URL: write redis://host:6379/0, "
@@ -37,6 +38,7 @@ class Client:
             "socket_connect_timeout": settings.connect_timeout,
             "retry": Retry(NoBackoff(), 1),
             "protocol": 2,
+            "redis_connect_func": _connected,
         }
         try:
             if not self.topology:
@@ -100,6 +102,11 @@ class Client:
             await client.aclose()
 
 
+async def _connected(connection: Any) -> None:
+    read_into_buffer(connection._writer.transport)
+    await connection.on_connect()
+
+
 def _cluster(url: str, options: dict[str, Any]) -> RedisCluster:
     addresses, path, given = _split(url, 6379)
     if path not in ("", "0"):
@@ -107,7 +114,12 @@ def _cluster(url: str, options: dict[str, Any]) -> RedisCluster:
     # A namespace lives in one slot, so a shard that is down need not stop the others.
     options = options | {"require_full_coverage": False, "retry": Retry(ConstantBackoff(0.02), 2)}
     nodes = [ClusterNode(*address) for address in addresses]
-    return RedisCluster(startup_nodes=nodes, **options | given)
+    hook = {"redis_connect_func": options.pop("redis_connect_func")}  # its constructor refuses it
+    cluster = RedisCluster(startup_nodes=nodes, **options | given)
+    cluster.connection_kwargs.update(hook)
+    for node in cluster.nodes_manager.startup_nodes.values():
+        node.connection_kwargs.update(hook)
+    return cluster
 
 
 def _split(url: str, port: int) -> tuple[list[tuple[str, int]], str, dict[str, Any]]:

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from continuum import InvalidInput, TierUnavailable
+from continuum.stores.receiver import Receiver
 from coordinator import MemoryCoordinator
 from tests import services
 from tests.contract.test_opening import REMEMBER
@@ -39,6 +40,26 @@ async def works(memory):
     assert (stats.degraded, stats.counters.get("redis_failures")) == ((), None)
 
 
+def buffered():
+    """For each port that this loop is connected to, whether every connection reuses a buffer."""
+    ports = {}
+    for transport in list(asyncio.get_running_loop()._transports.values()):
+        if not transport.is_closing():
+            port = transport.get_extra_info("peername")[1]
+            ports[port] = ports.get(port, True) and isinstance(transport.get_protocol(), Receiver)
+    return ports
+
+
+async def test_replies_are_read_into_lasting_buffers(postgres_url, server_urls):
+    async with Store("postgres+redis", postgres_url, server_urls[1]).open() as memory:
+        await works(memory)
+        text = "longer than a buffer " * 4000
+        for tier in ("medium", "slow"):
+            await memory.put(text, key=tier, tier=tier)
+            assert (await memory.get(tier)).content == text
+        assert list(buffered().values()) == [True, True]
+
+
 async def well(memory):
     return not (await memory.stats()).degraded
 
@@ -62,6 +83,7 @@ async def test_a_cluster_keeps_every_draft_through_a_resharding(postgres_url):
                     await view.put("during", key=written[-1], tier="medium")
             assert await moving >= 4 * len(views)
             await eventually(lambda: well(memory))
+            assert all(buffered()[node.port] for node in cluster.nodes)
             assert [await keys(view) for view in views] == [written] * len(views)
 
 
@@ -70,6 +92,7 @@ async def test_sentinels_lead_a_client_to_the_new_primary(postgres_url):
         url = group.url.replace("//", f"//127.0.0.1:{services.free_port()},")  # one is down
         async with Store("postgres+redis", postgres_url, url).open(settings=QUICK) as memory:
             await works(memory)
+            assert buffered()[group.primary.port]
             await memory.put("replicated", key="before", tier="medium")
             topologies.wait_for(lambda: ask(group.replica, "KEYS", "*:drafts"))
             await asyncio.to_thread(group.fail_over)

@@ -17,6 +17,7 @@ from pgvector import HalfVector
 from continuum.errors import ContinuumError, InvalidInput, TierUnavailable
 from continuum.settings import Settings
 from continuum.stores.breaker import Breaker
+from continuum.stores.receiver import read_into_buffer
 from continuum.stores.sql.pool import Connection, Pool, hung_up
 from continuum.stores.sql.program import (
     Program,
@@ -186,8 +187,9 @@ class PostgresDriver:
         return str(schema)
 
     async def _connect(self, options: dict[str, Any]) -> Connection:
-        connection = await asyncpg.connect(self._url, **options)
+        connection: Connection = await asyncpg.connect(self._url, **options)
         try:
+            read_into_buffer(connection._transport)
             await connection.execute("BEGIN")
             # Both drivers pass vectors as little-endian float16 bytes.
             await connection.set_type_codec(
