@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from collections.abc import Set as AbstractSet
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -158,19 +159,16 @@ def _newer_first(picks: list[_Pick], query: str) -> list[_Pick]:
     """
     words = {pick.row: _rough_words(pick.record.text[:_COMPARED_LENGTH]) for pick in picks}
     times = {pick.row: _said_at(pick.record) for pick in picks}
-    for place in range(len(picks)):
-        for lower in range(place + 1, len(picks)):
-            old, new = picks[place], picks[lower]
-            if times[new.row] <= times[old.row] or old.score >= _BEST_INEXACT:
-                continue
-            was, now = words[old.row], words[new.row]
-            shared = 2 * len(was & now)
-            if (shared >= len(was) or shared >= len(now)) and _replaces(
-                new.record, old.record, query
-            ):
-                gain = old.score - new.score
-                picks[place] = new._replace(score=old.score, newer=new.newer + gain)
-                picks[lower] = old._replace(score=new.score, newer=max(0.0, old.newer - gain))
+    for place, lower in combinations(range(len(picks)), 2):
+        old, new = picks[place], picks[lower]
+        if times[new.row] <= times[old.row] or old.score >= _BEST_INEXACT:
+            continue
+        was, now = words[old.row], words[new.row]
+        shared = 2 * len(was & now)
+        if (shared >= len(was) or shared >= len(now)) and _replaces(new.record, old.record, query):
+            gain = old.score - new.score
+            picks[place] = new._replace(score=old.score, newer=new.newer + gain)
+            picks[lower] = old._replace(score=new.score, newer=max(0.0, old.newer - gain))
     return picks
 
 

@@ -99,6 +99,21 @@ def in_doubt() -> OutcomeUnknown:
     )
 
 
+def _spelled_out(union: str, lists: dict[str, list[str]], dialect: str) -> str:
+    """A union of selects that each end in `= ANY(list)`, with the lists' members written in.
+
+    SQLite builds a temporary table for each `IN`, which takes longer than a select for each member.
+    """
+    selects = []
+    for select in union.split("\nUNION ALL\n"):
+        head, _, name = select.removesuffix(")").partition("= ANY(")
+        if dialect == "sqlite":
+            selects += [f"{head}= {member}" for member in lists[name]]
+        else:
+            selects.append(f"{head}IN ({', '.join(lists[name])})")
+    return "\nUNION ALL\n".join(selects)
+
+
 @cache
 def statements(dialect: str) -> dict[str, str]:
     found = {
@@ -112,7 +127,6 @@ def statements(dialect: str) -> dict[str, str]:
             if only in ("", dialect):
                 found[name] = sql.strip().removesuffix(";")
     for count in (1, 2, 3):
-        ids = ", ".join(f"${3 + n}" for n in range(count))
-        by_id = found["slots"].replace("= ANY($2)", f"IN ({ids})")
-        found[f"slots_of_{count}"] = by_id.replace("= ANY($3)", "IN ('', $2)")
+        lists = {"$2": [f"${3 + n}" for n in range(count)], "$3": ["''", "$2"]}
+        found[f"slots_of_{count}"] = _spelled_out(found["slots"], lists, dialect)
     return _Statements(found)
