@@ -67,6 +67,9 @@ def mem0_memory(url, folder, embed, *, hnsw=True):
         def embed(self, text, memory_action=None):
             return embed([text])[0].tolist()
 
+        def embed_batch(self, texts, memory_action=None):
+            return embed(texts).tolist()
+
     # mem0 insists on building these two clients. Neither is called: `infer` is off, and the
     # embedder is replaced.
     unused = {"provider": "openai", "config": {"api_key": "unused"}}
