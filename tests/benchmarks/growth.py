@@ -27,8 +27,10 @@ COLUMNS = ("entries", "put", "get", "search", "first search", "stall", "MB", "on
 
 
 def resident_megabytes():
-    most = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return most / (1e6 if sys.platform == "darwin" else 1e3)
+    """The peak. Linux's `ru_maxrss` would count the size of the process that started this one."""
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1e3
 
 
 async def measure(url, size):
