@@ -25,6 +25,7 @@ from tests.faults.topologies import run_to_end
 
 ROLES = ("writer", "writer", "reader", "worker")
 _FAULTS_A_ROUND = 100
+_LEAST_WRITES = 250
 _STALLED = 120.0
 # Forking a process that has already imported everything makes a kill cheap to recover from.
 _processes = multiprocessing.get_context("forkserver")
@@ -69,7 +70,7 @@ class Round:
     def __init__(self, arena, folder, seed, flaw):
         self.arena, self.folder, self.seed, self.flaw = arena, Path(folder), seed, flaw
         self.random = arena.random
-        self.logs, self.writers, self.deaths, self.running = [], [], {}, {}
+        self.logs, self.deaths, self.running = [], {}, {}
         self.report = Report()
         arena.add("client killed", "process", 6, self.kill)
         arena.add("client stopped", "process", 5, self.freeze)
@@ -87,8 +88,6 @@ class Round:
         number, stores = len(self.logs), self.arena.stores
         path = self.folder / str(number)
         self.logs.append(Log(path))
-        if ROLES[place] == "writer":
-            self.writers.append(self.logs[-1])
         theirs, orders = _processes.Pipe(duplex=False)
         store = stores[-1] if place == 0 or (place > 1 and number % 2) else stores[0]
         arguments = (number, ROLES[place], store, path, self.seed, self.flaw, theirs)
@@ -139,9 +138,9 @@ class Round:
     def complain(self, promise, what):
         self.report.violations.append(Violation(promise, what))
 
-    async def reach(self, operations, logs=None):
+    async def reach(self, operations, writes=0):
         deadline = time.monotonic() + _STALLED
-        while sum(log.operations for log in logs or self.logs) < operations:
+        while self.operations < operations or sum(log.writes for log in self.logs) < writes:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the clients are stuck at {self.operations} operations")
             await asyncio.sleep(0.05)
@@ -177,8 +176,9 @@ class Round:
                 if fault.target in turns:
                     await turns[fault.target]
                 turns[fault.target] = group.create_task(inject(fault))
-        await self.reach(max(operations, self.operations + 50))
-        await self.reach(operations // 4, self.writers)  # faults hold them up more than readers
+        # Reads go on through faults that stop writes, and could fill a short round by themselves.
+        writes = min(_LEAST_WRITES, operations // 10)
+        await self.reach(max(operations, self.operations + 50), writes)
 
     async def stop(self):
         await self.tell("cancel", 0)

@@ -166,7 +166,7 @@ class Client:
             if effects == dict.fromkeys(effects, "edit"):
                 tier = {"medium": "draft", "fast": "fast"}.get(result.tier, "slow")
                 write.effects = dict.fromkeys(effects, tier)
-            self.log.count()
+            self.log.count(write=True)
         except (Conflict, NotFound, TierUnavailable) as error:
             write.outcome = "refused"
             if "Redis" in str(error) and not reads:

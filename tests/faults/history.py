@@ -6,7 +6,7 @@ import struct
 import msgspec
 
 _SIZE = 256 * 1024 * 1024  # sparse
-_COUNT = struct.Struct("q")
+_COUNT = struct.Struct("qq")  # completed operations, and the writes among them
 
 
 class Write(msgspec.Struct, array_like=True, tag="w"):
@@ -59,8 +59,12 @@ class Log:
     def operations(self):
         return _COUNT.unpack_from(self._map)[0]
 
-    def count(self):
-        _COUNT.pack_into(self._map, 0, self.operations + 1)
+    @property
+    def writes(self):
+        return _COUNT.unpack_from(self._map)[1]
+
+    def count(self, *, write=False):
+        _COUNT.pack_into(self._map, 0, self.operations + 1, self.writes + write)
 
     def add(self, event):
         line = msgspec.json.encode(event)
