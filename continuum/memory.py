@@ -1,4 +1,4 @@
-"""`ContinuumMemory`, the public face. It checks arguments and leaves the work to its runtime."""
+"""`ContinuumMemory`, the public API. It checks arguments and leaves the work to the engine."""
 
 import os
 import time
@@ -7,9 +7,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from continuum.engine import history, stats
+from continuum.engine import listing, replacing, similarity
 from continuum.engine.events import EventStream
+from continuum.engine.graph_host import graph_of
 from continuum.engine.runtime import Runtime
+from continuum.engine.storage import Storage
 from continuum.model import checks, requests
 from continuum.model.audit import Action, deed
 from continuum.model.batch import Erasure, Put
@@ -22,7 +24,6 @@ from continuum.model.restating import KeyTaken
 from continuum.model.settings import Settings
 from continuum.search.embedding.embedders import EmbedderChoice
 from continuum.search.query import Query
-from continuum.storage import Storage, docket, nearness, replacing
 from continuum.support.awaitable import Opening
 from continuum.support.location import locate
 
@@ -112,7 +113,7 @@ class ContinuumMemory:
             return
         try:
             if not self._runtime.closed:
-                await docket.on_close(self._storage, self._viewpoint)
+                await self._storage.ask_for_summary_on_close(self._viewpoint)
         finally:
             await self._runtime.close()
 
@@ -171,7 +172,7 @@ class ContinuumMemory:
     @property
     def graph(self) -> "Graph":
         """The namespace's graph of code, commits, plans and tasks, as this view sees it."""
-        return self._storage.graph(self._viewpoint)
+        return graph_of(self._storage, self._viewpoint)
 
     async def put(
         self,
@@ -224,12 +225,12 @@ class ContinuumMemory:
             viewpoint, runtime.settings, runtime.clock(), content, key, tier, kind, scope, tags,
             metadata, author, occurred_at, confidence, ttl, sliding, index, if_version,
         )  # fmt: skip
-        if viewpoint.namespace in self._tenants.stored or self._storage.docket.judged:
+        if viewpoint.namespace in self._tenants.stored or self._storage.judge_queue.judged:
             return await self._put_within_quotas(write)
         return await runtime.writer.put(viewpoint, write)
 
     async def _put_within_quotas(self, write: Put) -> Entry:
-        write = self._storage.docket.marked(write)
+        write = self._storage.judge_queue.marked(write)
         async with self._runtime.quotas.admitting(self._viewpoint, [write]):
             return await self._runtime.writer.put(self._viewpoint, write)
 
@@ -275,8 +276,9 @@ class ContinuumMemory:
 
         Args:
             replaces: The key, or up to 100 keys, of the entries that this one makes untrue. They go
-                to the archive in the same transaction. Unless `kind` is given, what replaces a
-                preference, a correction or a decision has that kind.
+                to the archive in the same transaction. A key means the entry of this one's scope,
+                if there is one. Its pin carries over. So does the kind of a preference, a
+                correction or a decision, unless `kind` is given.
             arguments: Those of `put`, with `tier="slow"`, `kind="fact"` and `ttl=None` as defaults.
 
         Raises:
@@ -302,6 +304,8 @@ class ContinuumMemory:
         self, key: str, *, scope: str | None = None, touch: bool = True, quick: bool = False
     ) -> Entry | None:
         """The entry with this key, or None. It looks in the session, the profile, then the shared.
+
+        An entry that was forgotten for disuse is found too, and the read warms it.
 
         Args:
             scope: Look only there.
@@ -353,6 +357,8 @@ class ContinuumMemory:
     ) -> bool:
         """Remove an entry for good, from every tier and with its history.
 
+        A finding's words are cut from its turns. A turn takes the findings that only it gave.
+
         Returns:
             False if there was none.
 
@@ -390,7 +396,7 @@ class ContinuumMemory:
             )
         except NotFound:
             return []
-        page = await history.versions(
+        page = await listing.versions(
             self._runtime.shared.sql, stack, most, skip, reverse=backwards
         )
         return [self._storage.entry(record) for record in page]
@@ -401,6 +407,7 @@ class ContinuumMemory:
         namespace: str | None = None,
         profile: str | None = None,
         session: str | None = None,
+        all_profiles: bool = False,
     ) -> Erased:
         """Remove for good all that one namespace, profile or session wrote. Name exactly one.
 
@@ -408,27 +415,36 @@ class ContinuumMemory:
         Another writer's entry goes back to its version before the first edit of the erased one.
         A profile or a session is one of this view's namespace.
 
+        Args:
+            all_profiles: With `session`, whether to erase every profile's session of that name,
+                and not only this profile's.
+
         Returns:
-            The number of entries that were removed, as an `int` whose `reverted` has the keys of
-            the entries that went back.
+            The number of entries that were removed, as an `int`. Its `reverted` has the keys of
+            the entries that went back, and its `others` the profiles that keep such a session.
         """
         given = {"namespace": namespace, "profile": profile, "session": session}
         named = [(field, checks.name(field, v)) for field, v in given.items() if v is not None]
         if len(named) != 1:
             raise InvalidInput("erase takes exactly one of namespace, profile and session.")
+        if checks.flag("all_profiles", all_profiles) and session is None:
+            raise InvalidInput("all_profiles goes with session.")
         await self._runtime.ready_to_write()
         field, name = named[0]
-        erasure = Erasure(name, field) if namespace else Erasure(self.namespace, field, name)
+        own = self.profile if session and not all_profiles else None
+        erasure = Erasure(name, field) if namespace else Erasure(self.namespace, field, name, own)
         return await self._runtime.erase(erasure, deed(Action.ERASE, self._viewpoint))
 
     async def end_session(self) -> int:
         """Remove this session's entries of scope `session`, and count them.
 
-        Its turns stay. If a judge is set, it writes a summary of them in the background.
+        Rules "for this chat" end too. Its turns stay, and if a judge is set, it writes a summary of
+        them in the background.
         """
         await self._runtime.ready_to_write()
-        if self._storage.docket.judged:
-            await docket.ask_for_summary(self._storage, self._viewpoint)
+        if self._storage.judge_queue.judged:
+            await self._storage.ask_for_summary(self._viewpoint)
+        await replacing.end_rules(self._storage, self._viewpoint)
         return int(await self._runtime.erase(Erasure(self.namespace, "scope", self.session)))
 
     async def search(
@@ -443,14 +459,16 @@ class ContinuumMemory:
         touch: bool = True,
         **filters: Unpack[FilterArguments],
     ) -> list[Hit]:
-        """The hot and warm entries that best match a query, by keyword and meaning.
+        """The entries that best match a query, by keyword and meaning.
+
+        One that was forgotten for disuse is a hit only if it matches closely.
 
         Args:
             query: Plain words. There is no syntax.
             limit: The most hits to return, after skipping `offset`.
             as_of: Search the versions that held at this time.
-            all_tiers: Whether to add cold entries.
-            archived: Whether to add cold and forgotten entries.
+            all_tiers: Whether any match will do for a forgotten entry.
+            archived: Whether also to add those that were replaced, retracted or pruned.
             touch: Whether being a hit counts as a read.
             filters: Any of `prefix`, `kinds`, `scopes`, `tiers`, `heat`, `tags`, `author`,
                 `session`, `round`, `since`, `until`, and `where` for tests on metadata.
@@ -473,7 +491,7 @@ class ContinuumMemory:
     ) -> list[Hit]:
         """The entries nearest to a text, such as those that a new fact may repeat or replace.
 
-        Cold entries are among them, and no read is counted.
+        Cold and disused entries are among them, and no read is counted.
 
         Args:
             limit: The most hits to return.
@@ -484,8 +502,9 @@ class ContinuumMemory:
             across calls. It is their cosine, or without an embedder their share of common words.
         """
         text = checks.text("text", text, checks.CONTENT_BYTES)
-        most, wanted = checks.whole("limit", limit), Filters.parse(filters, _LISTED)
-        found = await nearness.nearest(self._storage, self._viewpoint.owners, text, wanted, most)
+        asked = Query.parse("", limit, 0, None, False, False, filters)
+        owners = self._viewpoint.owners
+        found = await similarity.nearest(self._storage, owners, text, asked.filters, asked.limit)
         entry = self._storage.entry
         return [Hit(entry(each.record), each.score, each.why, each.passage) for each in found]
 
@@ -530,17 +549,17 @@ class ContinuumMemory:
         The counts are of what this view sees, or with `all_profiles` of the whole namespace.
         """
         self._runtime.check()
-        return await stats.stats(self._runtime, self._viewpoint, self._owners(all_profiles))
+        return await listing.stats(self._runtime, self._viewpoint, self._owners(all_profiles))
 
     async def namespaces(self) -> list[str]:
         """The namespaces of the store that hold entries."""
         self._runtime.check()
-        return await stats.namespaces(self._runtime)
+        return await listing.namespaces(self._runtime)
 
     async def profiles(self) -> list[str]:
         """The profiles that wrote this namespace's entries."""
         self._runtime.check()
-        return await stats.profiles(self._runtime, self.namespace)
+        return await listing.profiles(self._runtime, self.namespace)
 
     def events(self, *, all_profiles: bool = False) -> EventStream:
         """Changes from now on, made by any process, to the entries that this view sees.

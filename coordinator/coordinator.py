@@ -3,43 +3,69 @@
 Its calls check their arguments, and leave the work to the layers below.
 """
 
-import sys
 from collections.abc import Iterable
 from copy import copy
 from datetime import datetime
+from functools import partial
 from io import TextIOBase
 from types import TracebackType
 from typing import BinaryIO, Literal, Self, cast
 
 from continuum import ContinuumError, ContinuumMemory, Entry, InvalidInput, Scope
+from continuum.engine import replacing
+from continuum.formats import values
 from continuum.memory import inside
 from continuum.model import checks, requests
 from continuum.model.entry import Step
 from continuum.model.record import Record
-from continuum.search.tasks import trimmed
-from continuum.storage import replacing
+from continuum.search.query import trimmed
 from continuum.support import log
+from continuum.support.retry import retry_on_conflict
+from coordinator import forgetting
 from coordinator.background import heartbeat
 from coordinator.background.heartbeat import WorkerStatus
 from coordinator.background.in_process import Keeper
 from coordinator.budget import Context, TokenCounter, estimate_tokens
+from coordinator.extraction.findings import default_extractor
+from coordinator.extraction.histories import History
 from coordinator.extraction.messages import Extractor, messages_of
-from coordinator.extraction.observing import Observation, Observer
-from coordinator.extraction.run import ExtractReport, default_extractor, extract
+from coordinator.extraction.observing import ExtractReport, Observer
 from coordinator.heat import bank_text, marks
-from coordinator.heat.cycle import CycleReport, PruneReport, current_cycle, prune, run_cycle
+from coordinator.heat.cycle import (
+    CycleReport,
+    PruneReport,
+    current_cycle,
+    end_turn,
+    prune,
+    run_cycle,
+)
 from coordinator.judging.queue import queue_for
 from coordinator.judging.verdicts import Judge, Verdict
-from coordinator.knowledge import consensus, critiques, debates, details, mound, provenance, running
+from coordinator.knowledge import (
+    consensus,
+    critiques,
+    debates,
+    details,
+    finding,
+    mound,
+    provenance,
+    results,
+    running,
+    track_records,
+)
 from coordinator.knowledge.consensus import Debate
 from coordinator.knowledge.critiques import CritiqueGroup
 from coordinator.knowledge.debates import DebateCommit
 from coordinator.knowledge.details import DebateDetails
-from coordinator.knowledge.outcome import DebateOutcome, prose
+from coordinator.knowledge.finding import DebateInProgress
+from coordinator.knowledge.outcome import REASON_BYTES, DebateOutcome, prose
 from coordinator.knowledge.provenance import Provenance
 from coordinator.knowledge.running import RunningDebate
+from coordinator.knowledge.track_records import TrackRecord
+from coordinator.observations import ForgetReport, Observation
 from coordinator.promotion.report import PromotionReport
-from coordinator.prompts import context, seed
+from coordinator.prompts import hot_set, profile, seed
+from coordinator.prompts.context import Builder, Explanation, Request
 from coordinator.transaction import Transaction
 from coordinator.transfer import arguments
 from coordinator.transfer.arguments import AnyPath
@@ -61,8 +87,8 @@ def _query(field: str, text: object) -> str:
 
 
 def _task(field: str, text: object) -> str:
-    """Unlike a query, a task has no limit: the prompt searches by the parts that matter."""
-    return checks.text(field, text, sys.maxsize)
+    """A task may be far longer than a query: the prompt searches by the parts that matter."""
+    return checks.text(field, text, checks.TASK_BYTES)
 
 
 class MemoryCoordinator:
@@ -300,8 +326,8 @@ class MemoryCoordinator:
     async def restore(self, key: str, *, scope: str | None = None) -> Entry:
         """Make a forgotten or cold entry warm, and return it. Its idleness starts again.
 
-        It undoes `supersede`, `retract`, `replaces` and a judge's verdict. The successor stays,
-        and a preference or a correction comes back hot.
+        It also undoes replacing and retracting, by a call or by the judge: the entry gets back its
+        tier, heat, pin and validation, and its turns their words. The successor stays.
 
         Raises:
             NotFound: There is no such entry, not even in the archive.
@@ -323,6 +349,7 @@ class MemoryCoordinator:
         graph: bool = False,
         keys: bool = False,
         touch: bool = True,
+        held: Iterable[object] | bool = False,
     ) -> Context:
         """What an agent should read this turn: the hot set, then the best entries for its task.
 
@@ -333,36 +360,82 @@ class MemoryCoordinator:
             graph: Whether to add what the knowledge graph holds about the task, within the budget.
             keys: Whether each line gives its entry's key, so that an agent can correct it.
             touch: Whether the entries that match the task count as read.
+            held: The messages that the prompt has anyway, in any shape that `observe` takes.
+                Their turns are left out. True leaves out all turns of this view's session.
 
         Returns:
-            The `text` for the prompt, its `tokens`, and the `entries` that it shows.
+            The `text` for the prompt, its `tokens`, the `entries` that it shows, and its `lines`
+            as data, each with its reason.
         """
+        touch = checks.flag("touch", touch)
+        builder = await self._builder(task, budget, graph, keys, held)
+        return await builder.build(touch=touch)
+
+    async def explain(
+        self,
+        task: str,
+        key: str,
+        *,
+        scope: str | None = None,
+        budget: int | None = None,
+        graph: bool = False,
+        keys: bool = False,
+        held: Iterable[object] | bool = False,
+    ) -> Explanation:
+        """Why the context for a task shows an entry, or why it does not. It counts no read.
+
+        `key` and `scope` name the entry, as for `why`. The other arguments are those of `context`.
+
+        Raises:
+            NotFound: This view sees no such entry.
+        """
+        builder = await self._builder(task, budget, graph, keys, held)
+        return await builder.explain(await self._found(key, scope))
+
+    async def _builder(
+        self, task: str, budget: int | None, graph: bool, keys: bool, held: Iterable[object] | bool
+    ) -> Builder:
         storage = self._storage
         if budget is None:
             budget = storage.settings.hot_tokens + storage.settings.warm_tokens
-        task, budget = _task("task", task), checks.whole("budget", budget, 1)
-        keys, touch = checks.flag("keys", keys), checks.flag("touch", touch)
-        self._storage.check_open()
+        task, budget = _task("task", task), checks.budget(budget)
+        keys = checks.flag("keys", keys)
+        messages = [] if isinstance(held, bool) else messages_of(held)
+        texts = frozenset(message.text.strip() for message in messages)
+        storage.check_open()
         facts: list[str] = []
         if checks.flag("graph", graph) and task.strip():
             from continuum.graph.graph import relevant_lines
 
             facts = await relevant_lines(self._memory.graph, trimmed(task))
-        request = context.Request(task, budget, keys, touch, facts)
-        return await context.build(storage, self._viewpoint, request, self._count_tokens)
+        request = Request(task, budget, keys, held is True or texts, facts)
+        return Builder(storage, self._viewpoint, request, self._count_tokens)
+
+    async def user_profile(self, *, budget: int = 2500, keys: bool = False) -> Context:
+        """What is known about this profile's user: lasting facts and preferences, by subject.
+
+        It counts no read.
+
+        Args:
+            budget: The most tokens that the text may take.
+            keys: Whether each line gives its entry's key.
+        """
+        budget, keys = checks.budget(budget), checks.flag("keys", keys)
+        self._storage.check_open()
+        count = self._count_tokens
+        return await profile.profile(self._storage, self._viewpoint, budget, count, keys=keys)
 
     async def bank(self) -> str:
-        """The hot set as Markdown, with a footer that counts the warm and cold entries.
+        """The hot set as Markdown, with a footer that counts the entries that it leaves out.
 
         It counts no read.
         """
-        footer = await self._bank_footer()
-        lines = await context.hot_lines(self._storage, self._viewpoint, self._count_tokens)
-        return bank_text.body(lines) + footer
+        lines = await hot_set.bank_lines(self._storage, self._viewpoint, self._count_tokens)
+        return bank_text.body(lines) + await self._bank_footer(len(lines))
 
-    async def _bank_footer(self) -> str:
+    async def _bank_footer(self, shown: int) -> str:
         counts = (await self._memory.stats()).heat
-        return bank_text.footer(counts["warm"], counts["cold"])
+        return bank_text.footer(counts["warm"], counts["cold"], hot=counts["hot"] - shown)
 
     async def seed(self, topic: str, *, budget: int = 2500, touch: bool = True) -> Context:
         """What is known about a topic, as text for a new session or debate.
@@ -376,7 +449,7 @@ class MemoryCoordinator:
             The `text`, its `tokens`, and the `entries` that it shows. With nothing relevant, the
             text is empty.
         """
-        topic, budget = _task("topic", topic), checks.whole("budget", budget)
+        topic, budget = _task("topic", topic), checks.budget(budget, least=0)
         touch = checks.flag("touch", touch)
         count = self._count_tokens
         return await seed.seed(self._storage, self._viewpoint, topic, budget, count, touch=touch)
@@ -393,21 +466,27 @@ class MemoryCoordinator:
         scope: str = "persistent",
         extractor: Extractor = default_extractor,
         cycle: bool = True,
+        whole: bool = False,
+        progress: Progress | None = None,
     ) -> Observation:
         """Take in an exchange: store its turns, keep what matters in them hot, and end the turn.
 
-        Send the last exchange or the whole history. What was observed before adds nothing, even
-        if it has been deleted or replaced since. Sentences that hold a secret are left out.
+        Send the last exchange or the whole history. A history that was observed before adds
+        nothing, even if it has been deleted or replaced since. A lone exchange is new unless it is
+        a retry. Secrets and private text are left out, and a request to forget is carried out.
 
         Args:
-            messages: Messages in OpenAI's or Anthropic's shape. Only the words of the user and
+            messages: Messages in the shape of any major API. Only the words of the user and
                 the assistant are stored.
             session: The conversation's name. The default is this view's session.
             source: Where the messages came from, kept in each entry's metadata.
             at: The time of the messages that have no `timestamp`. The default is now.
             scope: "persistent" for this profile, or "shared" for the whole namespace.
             extractor: A function, plain or async, from a list of `Message`s to `Finding`s.
-            cycle: Whether to call `run_cycle` afterwards, if any message was new.
+            cycle: Whether to end a cycle, as `run_cycle` does, if any message was new.
+            whole: Whether the messages are a conversation from its start, such as a file's. Then
+                even a lone exchange adds nothing when it is sent again.
+            progress: A function that gets (stored, total) new messages after each commit.
 
         Returns:
             The new `turns`, their `findings`, and the counts of `known` and `withheld` messages.
@@ -416,17 +495,28 @@ class MemoryCoordinator:
             raise InvalidInput("extractor must be a function from messages to Findings.")
         origin = None if source is None else checks.name("source", source, _SOURCE_CHARACTERS)
         time = None if at is None else checks.instant("at", at)
+        zone = None if at is None else values.offset(at)
         reach = checks.member("scope", scope, Scope)
         if reach is Scope.SESSION:
             raise InvalidInput("scope must be persistent or shared, since turns are durable.")
-        ends_turn, transcript = checks.flag("cycle", cycle), messages_of(messages)
-        self._storage.check_open()
+        if not (progress is None or callable(progress)):
+            raise InvalidInput("progress must be a function that takes (done, total).")
+        ends_turn = checks.flag("cycle", cycle)
         viewpoint = inside(self._memory.view(session=session))[1]
-        observer = Observer(self._storage, viewpoint, reach, origin, time)
-        observation = await observer.observe(transcript, extractor)
-        if ends_turn and observation.turns:
-            await run_cycle(self._storage, viewpoint, None, self._count_tokens)
-        return observation
+        transcript = History(self._storage, viewpoint).parsed(messages)
+        self._storage.check_open()
+        ending = partial(end_turn, self._storage, viewpoint, self._count_tokens)
+        observer = Observer(
+            self._storage,
+            viewpoint,
+            reach,
+            origin,
+            time,
+            zone=zone,
+            end_turn=ending if ends_turn else None,
+            progress=progress,
+        )
+        return await observer.observe(transcript, extractor, whole=checks.flag("whole", whole))
 
     async def extract(
         self,
@@ -439,7 +529,7 @@ class MemoryCoordinator:
         """Store the corrections, preferences, decisions and patterns of a transcript.
 
         Args:
-            messages: Messages in OpenAI's or Anthropic's shape.
+            messages: Messages in the shape of any major API.
             source: A name for the transcript, kept in each entry's metadata.
             extractor: A function, plain or async, from a list of `Message`s to `Finding`s.
             dry_run: Whether only to report the findings.
@@ -451,12 +541,58 @@ class MemoryCoordinator:
         if not callable(extractor):
             raise InvalidInput("extractor must be a function from messages to Findings.")
         origin = None if source is None else checks.name("source", source, _SOURCE_CHARACTERS)
-        transcript = messages_of(messages)
+        transcript = messages_of(messages, to_store=True)
         dry_run = checks.flag("dry_run", dry_run)
         self._storage.check_open()
-        return await extract(
-            self._storage, self._viewpoint, transcript, extractor, origin, dry_run=dry_run
+        observer = Observer(
+            self._storage, self._viewpoint, Scope.PERSISTENT, origin, dry_run=dry_run
         )
+        return await observer.extract(transcript, extractor)
+
+    async def time_zone(self) -> str | None:
+        """This profile's time zone. None if none is set, and then its days are UTC's."""
+        self._storage.check_open()
+        return await self._storage.lineage.time_zone(self._viewpoint)
+
+    async def set_time_zone(self, zone: str | None) -> None:
+        """Store the time zone in which this profile means "tomorrow", from now on.
+
+        Args:
+            zone: A name such as "Europe/Berlin", an offset such as "+05:30", or None for none.
+        """
+        zone = None if zone is None else checks.time_zone("zone", zone)
+        self._storage.check_open()
+        await self._storage.lineage.set_time_zone(self._viewpoint, zone)
+
+    async def forget(
+        self,
+        topic: str,
+        *,
+        mode: str = "preview",
+        keys: Iterable[str] | None = None,
+        scope: str = "persistent",
+    ) -> ForgetReport:
+        """Find what is about a topic, and then retract or delete it in one commit.
+
+        Args:
+            topic: A few words, such as a name. An entry matches if it has them all, or is a reply
+                to a user's message that has.
+            mode: "preview" changes nothing. "retract" archives the matches, and `restore` brings
+                each back. "delete" removes them for good, archived ones too.
+            keys: The entries to take in place of the matches, as chosen from a preview.
+            scope: Whose entries: "persistent" for this profile's, "shared" or "session".
+
+        Returns:
+            The `matches`, and the `doubtful` entries that seem related and were left alone.
+
+        Raises:
+            NotFound: One of `keys` has no entry in that scope.
+        """
+        topic, how = _query("topic", topic), checks.member("mode", mode, forgetting.Mode)
+        reach = checks.member("scope", scope, Scope)
+        chosen = None if keys is None else set(map(checks.key, checks.several("keys", keys)))
+        self._storage.check_open()
+        return await forgetting.forget(self._storage, self._viewpoint, topic, how, reach, chosen)
 
     # Debates
 
@@ -492,19 +628,50 @@ class MemoryCoordinator:
             still stand on the `same_question`.
 
         Raises:
-            NotFound: A debate that it supersedes does not exist.
+            NotFound: A debate that it supersedes, or an entry that it relies on, does not exist.
         """
         if not isinstance(outcome, DebateOutcome):
             raise InvalidInput("outcome must be a DebateOutcome: see DebateOutcome.from_dict.")
         self._storage.check_open()
         return await debates.commit(self._storage, self._viewpoint, outcome)
 
+    async def record_result(self, id: str, *, worked: bool | None, note: str = "") -> Debate:
+        """Record how a debate's decision turned out, and return the debate.
+
+        One that worked is validated. One that failed leaves the mound, and its dissent leads the
+        seeds that show it. The entries that it relied on rise or fall a little in ranking.
+        Recording again corrects the result, and undoes what the earlier one did.
+
+        Args:
+            worked: Whether the decision worked. None takes the result back.
+            note: What happened, in up to 16 KiB. Seeds show it.
+
+        Raises:
+            NotFound: No debate with this id has concluded.
+        """
+        name, note = checks.name("id", id), checks.text("note", note, REASON_BYTES).strip()
+        worked = None if worked is None else checks.flag("worked", worked)
+        if worked is None and note:
+            raise InvalidInput("note needs a result: say whether the decision worked.")
+        self._storage.check_open()
+        return await results.record(self._storage, self._viewpoint, name, worked, note)
+
+    async def track_records(self, topic: str | None = None) -> list[TrackRecord]:
+        """How often each agent's votes, dissent and critiques were right, with the counts.
+
+        Args:
+            topic: Count only the debates that bear on this, the nearest 50 at most.
+        """
+        topic = None if topic is None else prose("topic", topic, checks.QUERY_BYTES)
+        self._storage.check_open()
+        return await track_records.read(self._storage, self._viewpoint.namespace, topic)
+
     async def debate(self, id: str) -> Debate | None:
         """The committed debate with this id, whether it stands or not. None if there is none."""
         self._storage.check_open()
         names = [checks.name("id", id)]
         found = await consensus.records(self._storage, self._viewpoint.namespace, names)
-        return consensus.debate_of(found[0]) if found else None
+        return next(iter(await consensus.described(self._storage, found)), None)
 
     async def debate_details(self, id: str) -> DebateDetails | None:
         """A committed debate with its round notes, critiques and turns. None if there is none."""
@@ -530,25 +697,37 @@ class MemoryCoordinator:
         Superseded ones are listed too.
         """
         self._storage.check_open()
-        limit, offset = checks.whole("limit", limit), checks.whole("offset", offset)
+        limit, offset = checks.limit(limit), checks.whole("offset", offset)
         return await consensus.latest(self._storage, self._viewpoint.namespace, limit, offset)
+
+    async def running_debates(
+        self, topic: str = "", *, limit: int = 50, offset: int = 0
+    ) -> list[DebateInProgress]:
+        """Up to `limit` of the debates that have not concluded, the last to change first.
+
+        With a `topic`, only those that have each of its words, whole or in part.
+        """
+        self._storage.check_open()
+        topic = checks.text("topic", topic, checks.QUERY_BYTES)
+        limit, offset = checks.limit(limit), checks.whole("offset", offset)
+        found = await finding.in_progress(self._storage, self._viewpoint.namespace, topic)
+        return found[offset : offset + limit]
 
     async def similar_debates(
         self, topic: str, *, limit: int = 5, archived: bool = False, touch: bool = True
     ) -> list[Debate]:
         """Up to `limit` standing debates nearest to a topic, best first, each with its dissent.
 
-        With `archived`, those that no longer stand are found too. They count as read, unless
-        `touch` is False.
+        A short topic also finds those that have it inside a word or in their id. With `archived`,
+        those that no longer stand are found too. They count as read, unless `touch` is False.
         """
-        topic, limit = _query("topic", topic), checks.whole("limit", limit)
+        topic, limit = _query("topic", topic), checks.limit(limit)
         archived = checks.flag("archived", archived)
         namespace = self._viewpoint.namespace
-        found = await consensus.similar(self._storage, namespace, topic, limit, archived=archived)
-        records = [each.record for each in found]
+        records = await finding.concluded(self._storage, namespace, topic, limit, archived=archived)
         if checks.flag("touch", touch):
             await self._storage.count_reads(self._viewpoint, records)
-        return [consensus.debate_of(record) for record in records]
+        return await consensus.described(self._storage, records)
 
     async def critiques(self, task: str, *, limit: int = 5) -> list[CritiqueGroup]:
         """The complaints that earlier debates raised about such a task.
@@ -556,7 +735,7 @@ class MemoryCoordinator:
         Returns:
             Up to `limit` groups of issues that say the same thing, the most helpful first.
         """
-        task, limit = _query("task", task), checks.whole("limit", limit)
+        task, limit = _query("task", task), checks.limit(limit)
         found = await critiques.for_task(self._storage, self._viewpoint.namespace, task, limit)
         await self._storage.count_reads(self._viewpoint, [record for _, record in found])
         return [group for group, _ in found]
@@ -578,7 +757,7 @@ class MemoryCoordinator:
         key, owner = checks.key(key), requests.scope_of(scope)
         confidence = checks.fraction("confidence", confidence)
         storage, viewpoint = self._storage, self._viewpoint
-        record = await replacing.retrying(
+        record = await retry_on_conflict(
             lambda: mound.validate(storage, viewpoint, key, owner, confidence)
         )
         return storage.entry(record)
@@ -592,18 +771,58 @@ class MemoryCoordinator:
         """
         self._storage.check_open()
         owners = None if checks.flag("all_profiles", all_profiles) else self._viewpoint.owners
-        limit, offset = checks.whole("limit", limit), checks.whole("offset", offset)
+        limit, offset = checks.limit(limit), checks.whole("offset", offset)
         found = await self._storage.lineage.mound(self._viewpoint.namespace, owners, limit, offset)
         return [self._storage.entry(record) for record in found]
 
+    async def waiting_patterns(
+        self, *, limit: int = 50, offset: int = 0, all_profiles: bool = False
+    ) -> list[Entry]:
+        """Up to `limit` patterns from `offset` on that wait for `validate`, the likeliest first.
+
+        `all_profiles` adds the private patterns of other profiles.
+        """
+        self._storage.check_open()
+        limit, offset = checks.limit(limit), checks.whole("offset", offset)
+        everyone = checks.flag("all_profiles", all_profiles)
+        found = await mound.waiting(self._storage, self._viewpoint, all_profiles=everyone)
+        return [self._storage.entry(record) for record in found[offset : offset + limit]]
+
+    async def replace(
+        self, key: str, content: str, *, scope: str | None = None, if_version: int | None = None
+    ) -> Entry:
+        """Archive an entry in favour of a new text, which takes over all but its key and its date.
+
+        The new entry has the old one's scope, kind, tags, metadata, author, pin and expiry.
+
+        Returns:
+            The new entry. `restore(key)` brings the old one back.
+
+        Raises:
+            NotFound: There is no such entry, or it is in the archive.
+            InvalidInput: It has this text already, or is a debate's conclusion.
+            Conflict: Its version is not `if_version`.
+        """
+        target = replacing.Target.checked(key, scope, if_version)
+        record = await replacing.correct(self._storage, self._viewpoint, target, content)
+        return self._storage.entry(record)
+
     async def supersede(
-        self, key: str, *, by: str, reason: str = "", scope: str | None = None
+        self,
+        key: str,
+        *,
+        by: str,
+        reason: str = "",
+        scope: str | None = None,
+        by_scope: str | None = None,
+        if_version: int | None = None,
     ) -> Entry:
         """Archive an entry in favour of another. It leaves search, prompts and patterns.
 
         Args:
             by: The key of the successor, which must be durable.
             reason: Why. It is kept with the archived entry, and `provenance` shows it.
+            by_scope: The successor's owner, where several have that key.
 
         Returns:
             The successor. `restore(key)` brings the old entry back.
@@ -611,24 +830,29 @@ class MemoryCoordinator:
         Raises:
             NotFound: One of the two does not exist, or is in the archive. A shared entry needs a
                 shared successor.
-            InvalidInput: The successor is a draft, or they are the same.
+            InvalidInput: The successor is a draft, or they are the same, or parts of one debate.
+            Conflict: The old entry's version is not `if_version`.
         """
-        key, owner, by = checks.key(key), requests.scope_of(scope), checks.key(by)
+        old = replacing.Target.checked(key, scope, if_version)
+        new = replacing.Target.checked(by, by_scope)
         reason = checks.text("reason", reason, _REASON_BYTES)
-        record = await replacing.supersede(self._storage, self._viewpoint, key, owner, by, reason)
+        record = await replacing.supersede(self._storage, self._viewpoint, old, new, reason)
         return self._storage.entry(record)
 
-    async def retract(self, key: str, *, reason: str = "", scope: str | None = None) -> Entry:
+    async def retract(
+        self, key: str, *, reason: str = "", scope: str | None = None, if_version: int | None = None
+    ) -> Entry:
         """Archive an entry that is not true and has no successor, with a `reason`, and return it.
 
         It leaves search, prompts and patterns. `restore(key)` brings it back.
 
         Raises:
             NotFound: There is no such entry, or it is in the archive.
+            Conflict: Its version is not `if_version`.
         """
-        key, owner = checks.key(key), requests.scope_of(scope)
+        target = replacing.Target.checked(key, scope, if_version)
         reason = checks.text("reason", reason, _REASON_BYTES)
-        record = await replacing.retract(self._storage, self._viewpoint, key, owner, reason)
+        record = await replacing.retract(self._storage, self._viewpoint, target, reason)
         return self._storage.entry(record)
 
     async def publish(
@@ -689,11 +913,13 @@ class MemoryCoordinator:
         date_order: Literal["dmy", "mdy"] | None = None,
         namespace: str | None = None,
         profile: str | None = None,
+        into: str | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Add what a file or a folder holds. Nothing is overwritten, and a bad file adds nothing.
 
-        A Continuum export goes back to its own namespaces and profiles, and all else to this view.
+        A Continuum export goes back to its own namespaces and profiles, and each of several users
+        to the profile of that name. All else goes to this view.
 
         Args:
             dry_run: Whether only to report what would be added.
@@ -703,6 +929,7 @@ class MemoryCoordinator:
             date_order: How to read a date such as 03/04/2026.
             namespace: Take only this namespace's entries, and put there those that name none.
             profile: The same, for a profile.
+            into: A namespace to copy the entries into, in place of the one that the file names.
             progress: A function that gets (done, total). The total is None while it is unknown.
 
         Returns:
@@ -724,9 +951,9 @@ class MemoryCoordinator:
         )
         dry_run = checks.flag("dry_run", dry_run)
         self._storage.check_open()
-        view = self._memory.view(namespace=namespace, profile=profile)
-        selection = Selection(namespace, profile)
-        work = Import(view, progress or arguments.unwatched, dry_run=dry_run, selection=selection)
+        view = self._memory.view(namespace=namespace, profile=profile).view(namespace=into)
+        watcher, selection = progress or arguments.unwatched, Selection(namespace, profile)
+        work = Import(view, watcher, dry_run=dry_run, selection=selection, copy=into is not None)
         return await work.run(arguments.path("path", path), options, arguments.durable_scope(scope))
 
     async def export(
@@ -800,7 +1027,7 @@ class MemoryCoordinator:
         Raises:
             InvalidInput: The folder cannot be written to.
         """
-        from coordinator.transfer.compressing import compress
+        from coordinator.transfer.exporting import compress
 
         self._storage.check_open()
         folder = None if archive is None else arguments.path("archive", archive)

@@ -10,9 +10,11 @@ from continuum.testing import ManualClock
 from coordinator import MemoryCoordinator
 from tests import services
 from tests.faults import topologies
-from tests.stores import BACKENDS, empty_store, sql
+from tests.stores import BACKENDS, ROOT, empty_store, sql
 
 NO_SERVERS = "NO POSTGRES AND REDIS: the server tests need Docker, micromamba, conda or URLs"
+# What these folders test differs between backends. The others test policy, which does not.
+_ON_EVERY_BACKEND = [ROOT.resolve() / "tests" / name for name in ("contract", "faults", "release")]
 _running = ExitStack()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -26,6 +28,24 @@ def pytest_addoption(parser):
         help="run only the tests of Postgres with Redis, through PgBouncer and on a Redis Cluster",
     )
     parser.addoption("--long", action="store_true", help="also run the tests that are marked long")
+
+
+def _names_its_backends(test):
+    for mark in test.iter_markers("parametrize"):
+        names = mark.args[0]
+        if "backend" in (names.replace(",", " ").split() if isinstance(names, str) else names):
+            return True
+    return False
+
+
+def pytest_generate_tests(metafunc):
+    """A test runs on SQLite, unless its folder or the mark `servers` asks for every backend."""
+    test = metafunc.definition
+    if "backend" not in metafunc.fixturenames or _names_its_backends(test):
+        return
+    in_folder = any(map(test.path.resolve().is_relative_to, _ON_EVERY_BACKEND))
+    everywhere = in_folder or test.get_closest_marker("servers")
+    metafunc.parametrize("backend", BACKENDS if everywhere else ["sqlite"])
 
 
 def _is_long(item):
@@ -106,12 +126,6 @@ def pgbouncer(programs):
     return topologies.pgbouncer_program() or missing("this test needs the pgbouncer package")
 
 
-@pytest.fixture(params=BACKENDS)
-def backend(request):
-    """Narrow it with `@pytest.mark.parametrize("backend", [...])`."""
-    return request.param
-
-
 @pytest.fixture
 def urls(request, backend):
     return None if backend == "sqlite" else request.getfixturevalue("server_urls")
@@ -128,11 +142,19 @@ def spare_schemas():
 @pytest.fixture
 async def store(request, backend, tmp_path, urls, spare_schemas):
     # A test that takes the store itself may look at it unopened, or alter its tables.
+    # A release is loaded with its own tables, by a fixture.
     looks_inside = "store" in inspect.signature(request.function).parameters
+    looks_inside |= request.path.parent.name == "release"
     shared_server = urls is not None and urls[0] == os.environ[services.POSTGRES_VARIABLE]
     spares = spare_schemas if shared_server and not looks_inside else None
     async with empty_store(backend, tmp_path, urls, spares) as empty:
         yield empty
+
+
+@pytest.fixture
+def strict_lifecycle(monkeypatch):
+    """Disuse hides entries. Ask for it with `usefixtures`, so that it precedes `memory`."""
+    monkeypatch.setenv("CONTINUUM_STRICT_LIFECYCLE", "true")
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import asyncpg
 import pytest
 
-from continuum.stores.redis.link import RedisLink
-from continuum.stores.sql import sqlite
+from continuum.stores.redis.connection import RedisLink
+from continuum.stores.sql.sqlite import driver
 
 
 @dataclass
@@ -70,7 +70,7 @@ def counted():
 
     with pytest.MonkeyPatch.context() as patch:
         for name in ("_query", "_transact"):
-            patch.setattr(sqlite, name, on_sqlite(getattr(sqlite, name)))
+            patch.setattr(driver, name, on_sqlite(getattr(driver, name)))
         for name in ("fetch", "execute", "executemany"):
             run = getattr(asyncpg.Connection, name)
             patch.setattr(asyncpg.Connection, name, on_server(run, costs.statements))

@@ -50,3 +50,13 @@ async def eventually(check, timeout=20):
         while not (result := await check()):
             await asyncio.sleep(0.02)
     return result
+
+
+def chat(*texts):
+    """Messages of the user and the assistant in turn."""
+    roles = ("user", "assistant")
+    return [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]
+
+
+async def contents(memory, **filters):
+    return [entry.content async for entry in memory.entries(**filters)]

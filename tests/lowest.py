@@ -12,27 +12,29 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 CORE = "core"
-_VECTORS = "integrations/test_index_extras"
+_VECTORS = "apps/integrations/test_index_extras"
 # For each, its test files, and pytest's `-k` among them. An extra works alike on every backend.
 TESTS = {
     CORE: (
-        "contract/test_erasure cli/test_entries integrations/test_local_embedders "
-        "transfer/test_markdown",
+        "contract/test_erasure apps/cli/test_entries apps/integrations/test_local_embedders "
+        "unit/transfer/test_markdown",
         "(redis or not postgres) and not terminal",  # that one needs the tui extra
     ),
-    "server": ("web/test_api web/test_events web/test_serve", "not postgres"),
-    "tui": ("cli/test_browser", "not postgres"),
-    "graph": ("graph/test_languages graph/test_ingest", "not postgres"),
-    "cypher": ("graph/test_copies", "cypher"),
-    "neo4j": ("graph/test_copies", "test_sync"),
-    "mcp": ("integrations/test_mcp", "not postgres and not graph_tools"),
-    "langgraph": ("integrations/test_langgraph", "not postgres"),
-    "openai-agents": ("integrations/test_openai_agents", "not postgres"),
-    "anthropic": ("integrations/test_anthropic", "not postgres"),
-    "pydantic-ai": ("integrations/test_pydantic_ai", "not postgres"),
-    "crewai": ("crewai/test_crewai", "not postgres"),
-    "openai": ("integrations/test_openai_embedder", "not postgres"),
-    "otel": ("integrations/test_tracing", "not postgres"),
+    "server": ("apps/web/test_api apps/web/test_events apps/web/test_serve", "not postgres"),
+    "tui": ("apps/cli/test_browser", "not postgres"),
+    "graph": ("unit/graph/test_languages unit/graph/test_ingest", "not postgres"),
+    "cypher": ("unit/graph/test_copies", "cypher"),
+    "neo4j": ("unit/graph/test_copies", "test_sync"),
+    "mcp": ("apps/integrations/test_mcp", "not postgres and not graph_tools"),
+    "langgraph": ("apps/integrations/test_langgraph", "not postgres"),
+    "openai-agents": ("apps/integrations/test_openai_agents", "not postgres"),
+    "anthropic": ("apps/integrations/test_anthropic", "not postgres"),
+    "pydantic-ai": ("apps/integrations/test_pydantic_ai", "not postgres"),
+    "crewai": ("apps/crewai/test_crewai", "not client"),
+    "adk": ("apps/frameworks/test_adk", "not client"),
+    "llama-index": ("apps/frameworks/test_llama_index", "not client"),
+    "openai": ("apps/integrations/test_openai_embedder", "not postgres"),
+    "otel": ("apps/integrations/test_tracing", "not postgres"),
     "qdrant": (_VECTORS, "qdrant"),
     "chroma": (_VECTORS, "chroma"),
     "sqlite-vec": (_VECTORS, "sqlite-vec"),

@@ -12,9 +12,11 @@ import asyncpg
 import redis.asyncio
 
 from continuum import ContinuumMemory
+from continuum.stores.sql.program import migrations, stamps_name
 from tests.services import POOLER_VARIABLE
 
 BACKENDS = ("sqlite", "postgres", "postgres+redis")
+STAMPS = stamps_name(len(migrations("postgres")))
 ROOT = Path(__file__).parent.parent
 
 
@@ -143,7 +145,7 @@ async def _emptied(postgres, schema):
             + "".join(f"DELETE FROM {table};" for table in tables)
             + "DELETE FROM continuum_meta WHERE name NOT IN ('schema_version', 'store_id');"
             + f"UPDATE continuum_meta SET value = '{os.urandom(6).hex()}' WHERE name = 'store_id';"
-            + "SELECT setval('continuum_stamps', 1, false)"
+            + f"SELECT setval('{STAMPS}', 1, false)"
         )
         return True
     finally:

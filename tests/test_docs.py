@@ -7,17 +7,15 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.integrations import NO_TELEMETRY
+from tests.apps.integrations import NO_TELEMETRY
 from tests.stores import ROOT
 
 
 def examples():
     for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))):
-        if page.name == "crewai.md":
-            continue  # `make test-crewai` runs it, where CrewAI is installed
         for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
             if "title=" in token.info:
-                continue  # one step of several, which tests/acceptance/test_tutorials.py runs
+                continue  # it needs a shell, a server or a framework, and has a test of its own
             if token.type == "fence" and token.info.split()[:1] in (["python"], ["py"]):
                 yield pytest.param(token.content, id=f"{page.name}:{token.map[0] + 1}")
 

@@ -1,16 +1,18 @@
-"""Entries in write order, and counts of them, across all tiers."""
+"""Listings across all tiers: entries in write order, an entry's versions, and counts."""
 
 from array import array
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Collection, Mapping
 
-from continuum.engine.reader import Tiers
-from continuum.model.entry import Heat, Tier
+from continuum.engine.reader import Stack, Tiers
+from continuum.engine.runtime import Runtime
+from continuum.model.entry import Heat, Stats, Tier
 from continuum.model.filters import Filters
-from continuum.model.record import Record
+from continuum.model.record import Record, Todo, Viewpoint
 from continuum.stores.fast import Ref
-from continuum.stores.slot import Slot, first_live
-from continuum.stores.sql.calls.listing import Place
+from continuum.stores.key_state import KeyState, first_live
+from continuum.stores.sql.queries.entries import Place
+from continuum.stores.sql.store import SqlStore
 
 _FIRST_PAGE = 64
 _LAST_PAGE = 1000
@@ -101,10 +103,10 @@ async def _read(
                 held = tiers.fast.peek(drafted[name], tiers.clock()) if name in drafted else None
                 if held is not None:
                     fast[name] = tiers.fast_record(held)
-            slots, _ = await tiers.shared.look(namespace, [n for n in page if n not in fast])
+            states, _ = await tiers.shared.look(namespace, [n for n in page if n not in fast])
             for name in page:
-                slot = slots.get(name, Slot())
-                record = fast.get(name) or first_live(slot.records, tiers.clock())
+                key_state = states.get(name, KeyState())
+                record = fast.get(name) or first_live(key_state.records, tiers.clock())
                 if record is not None:
                     yield place_of[name], record
 
@@ -125,3 +127,65 @@ async def census(
         elif cell.fate == "cold":
             cells[Tier.GLACIAL, Heat.COLD] += cell.entries
     return +cells
+
+
+async def versions(
+    sql: SqlStore, stack: Stack, limit: int | None, offset: int, *, reverse: bool
+) -> list[Record]:
+    """With `reverse`, the newest comes first, and `offset` counts from it."""
+    namespace, entry_id = stack[0].namespace, stack[0].id
+    stored = await sql.retention.history_length(namespace, entry_id) if stack[-1].durable else 0
+    total = stored + len(stack)
+    # The page runs from `first` up to `past`, counted from the oldest version.
+    first, past = min(offset, total), total if limit is None else min(offset + limit, total)
+    if reverse:
+        first, past = total - past, total - first
+    page: list[Record] = []
+    if first < stored:
+        size = min(past, stored) - first
+        page += await sql.retention.history_page(namespace, entry_id, size, first)
+    page += stack[::-1][max(0, first - stored) : max(0, past - stored)]
+    return page[::-1] if reverse else page
+
+
+async def stats(runtime: Runtime, viewpoint: Viewpoint, owners: Collection[str] | None) -> Stats:
+    namespace, sql, fast = viewpoint.namespace, runtime.shared.sql, runtime.tiers.fast
+    await runtime.tiers.usage.catch_up(namespace)
+    cells = await census(runtime.tiers, namespace, owners)
+    embedder = runtime.embedding.name
+    unembedded = await sql.queues.count_todo(namespace, Todo.EMBED) if embedder else 0
+    reads = {f"get_{tier}": n for tier, n in runtime.tiers.meters[namespace].reads.items()}
+    return Stats(
+        entries=cells.total(),
+        tiers={tier.value: sum(cells[tier, heat] for heat in Heat) for tier in Tier},
+        heat={heat.value: sum(cells[tier, heat] for tier in Tier) for heat in Heat},
+        cells={tier.value: {heat.value: cells[tier, heat] for heat in Heat} for tier in Tier},
+        moves=await sql.namespaces.tallies(namespace),
+        counters={**runtime.counters, **reads, "fast_bytes": fast.bytes},
+        cycle=(await runtime.shared.load_cycles(namespace)).get(viewpoint.profile, 0),
+        unembedded=unembedded,
+        backend=runtime.backend,
+        embedder=embedder,
+        degraded=runtime.degraded,
+        fast_elsewhere=await runtime.reporter.fast_elsewhere(namespace),
+    )
+
+
+async def namespaces(runtime: Runtime) -> list[str]:
+    await runtime.tiers.usage.catch_up_all()
+    now = runtime.clock()
+    found = {
+        ref[0].namespace for ref, held in runtime.tiers.fast.held.items() if now < held.deadline
+    }
+    stored = await runtime.shared.sql.namespaces.holding(now)
+    for namespace, has_rows in stored.items():
+        if has_rows or (runtime.shared.redis and await runtime.tiers.drafts(namespace)):
+            found.add(namespace)
+    return sorted(found)
+
+
+async def profiles(runtime: Runtime, namespace: str) -> list[str]:
+    await runtime.tiers.usage.catch_up(namespace)
+    drafts = await runtime.tiers.drafts(namespace)
+    stored = await runtime.shared.sql.namespaces.profiles(namespace, runtime.clock())
+    return sorted({*stored, *(stack[0].profile for stack in drafts.values())})

@@ -8,10 +8,10 @@ import msgspec
 
 from continuum.engine.reader import Tiers
 from continuum.model.record import digest
-from continuum.stores.sql.registry import Registry
+from continuum.stores.sql.queries.registry import Registry
 from continuum.support.meters import Latency
 
-SECTION = "process"
+_SECTION = "process"
 _REPORTS_MISSED = 4
 
 
@@ -33,6 +33,8 @@ class Report(msgspec.Struct):
 
 
 class Reporter:
+    """Publishes this process's reports in the registry, and reads those of the others."""
+
     def __init__(
         self, tiers: Tiers, registry: Registry, degraded: Callable[[], tuple[str, ...]]
     ) -> None:
@@ -41,6 +43,7 @@ class Reporter:
         self._registry = registry
         self.name = f"{os.getpid()}-{os.urandom(3).hex()}"
         self._published = False
+        self._registered: set[str] = set()
 
     def namespaces(self) -> set[str]:
         """Those that this process has used."""
@@ -64,12 +67,38 @@ class Reporter:
             )
         return found
 
+    async def of_all_processes(self) -> list[dict[str, Report]]:
+        """This process's `current` reports, and then those that each other one last published."""
+        others = await self._of_others()
+        return [self.current(), *others]
+
+    async def fast_elsewhere(self, namespace: str) -> int:
+        """How many fast entries the other processes last reported in a namespace."""
+        name = digest(namespace)
+        others = await self._of_others()
+        return sum(sum(each[name].fast.values()) for each in others if name in each)
+
+    async def _of_others(self) -> list[dict[str, Report]]:
+        published = await self._registry.list(_SECTION)
+        published.pop(self.name, None)
+        return [msgspec.json.decode(text, type=dict[str, Report]) for text in published.values()]
+
     async def publish(self) -> None:
         if current := self.current():
             ttl = _REPORTS_MISSED * self._tiers.settings.report_interval
             self._published = True
-            await self._registry.put(SECTION, self.name, msgspec.json.encode(current).decode(), ttl)
+            await self._registry.put(
+                _SECTION, self.name, msgspec.json.encode(current).decode(), ttl
+            )
+            await self._register()  # last, since it can wait for a namespace's lock
+
+    async def _register(self) -> None:
+        """A report has only a digest, so name each namespace that may have fast entries alone."""
+        holding = {owner.namespace for owner, _ in self._tiers.fast.held}
+        for namespace in holding - self._registered:
+            await self._tiers.shared.sql.namespaces.register(namespace)
+            self._registered.add(namespace)
 
     async def withdraw(self) -> None:
         if self._published:
-            await self._registry.drop(SECTION, self.name)
+            await self._registry.drop(_SECTION, self.name)

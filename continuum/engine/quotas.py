@@ -1,52 +1,62 @@
 """Refuses a write that would take a namespace past its quota of entries or bytes.
 
-Counting a namespace reads all of it, so it is not done for each write. After a count, a process
-spends a share of the room that was left, and then counts again. Near the limit that share is
-nothing, so every write is checked exactly, and one at a time.
+Counting a namespace reads all of it, so it is not done for each write. The store keeps two running
+totals for all processes instead: the room that writes have *reserved* before they start, and the
+room that they have *settled* once they are over. A count sees every settled write. So the
+namespace holds at most what was counted, plus all that is reserved beyond what was settled then.
+A write whose reservation would take that past the quota has the namespace counted again.
 """
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from math import inf
 
+import anyio
 from msgspec.structs import replace
 
 from continuum.engine.reader import Stack, Tiers
-from continuum.engine.resolution import resolve
+from continuum.engine.writer import resolve
+from continuum.model.ageing import is_archived
+from continuum.model.audit import Action
 from continuum.model.authorship import said
-from continuum.model.batch import Delete, Put, target
-from continuum.model.entry import Heat, Kind
-from continuum.model.errors import QuotaExceeded
+from continuum.model.batch import Delete, Move, Put, target
+from continuum.model.entry import Kind
+from continuum.model.errors import OutcomeUnknown, QuotaExceeded, TierUnavailable
 from continuum.model.record import Record, Viewpoint
 from continuum.model.requests import Update, Write
 from continuum.model.tenancy import Quotas, Usage
 from continuum.stores import codec
+from continuum.stores.sql.queries.reservations import Reservations
 
-_SHARE = 8  # so this many processes can spend their shares at once, and stay within the quota
-_TRUSTED_FOR = 5.0  # seconds, after which other processes may have used the room
+_TRUSTED_FOR = 5.0  # seconds; what is never refused reserves nothing, and shows only in a count
+_LAPSE = 600.0  # seconds, after which a reservation is taken for a dead process's
+_PAUSES = (0.0, 0.01, 0.05, 0.2, 0.5)  # before each count, while others' writes hold the room
+# Archiving an entry and restoring it each keep a copy as history. Every entry has room for both.
+_ROOM_TO_UNDO = 3
+_NOTHING = Usage(0, 0)
 _NO_LIMIT = 2**62
 _STAMPS = 80  # bytes that a record gains when it is stamped
 
 
 @dataclass
 class _Account:
-    """What this process may still write to one namespace before it has to count again."""
+    """`ceiling` is how high the namespace's reserved total may go, by the last count."""
 
     quotas: Quotas
-    entries: int = 0
-    bytes: int = 0
-    counted_at: float = 0.0
-    # The writes that were let in and have not landed, and that a count would therefore miss.
-    flying_entries: int = 0
-    flying_bytes: int = 0
+    ceiling: Usage = _NOTHING
+    counted_at: float = -inf
     counting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class QuotaGuard:
+    """Admits or refuses each write, by what its namespace holds and has in flight."""
+
     def __init__(self, tiers: Tiers) -> None:
         self._tiers = tiers
         self._tenants = tiers.shared.sql.tenants
+        self._reservations = Reservations(tiers.shared.sql.driver)
         self._accounts: dict[str, _Account] = {}
 
     async def usage(self, namespace: str) -> Usage:
@@ -69,37 +79,62 @@ class QuotaGuard:
         account = self._accounts.get(namespace)
         if account is None or account.quotas != quotas:
             account = self._accounts[namespace] = _Account(quotas)
-        async with account.counting:
-            growth = await self._growth(viewpoint, writes)
-            if not self._covers(account, growth):
-                await self._count(namespace, account, growth)
-            account.entries -= growth.entries
-            account.bytes -= growth.bytes
-            account.flying_entries += growth.entries
-            account.flying_bytes += growth.bytes
+        growth = await self._growth(viewpoint, writes)
+        if growth == _NOTHING or await self._may_correct(namespace, quotas, writes):
+            yield
+            return
+        await self._reserve(namespace, account, growth)
         try:
             yield
         finally:
-            account.flying_entries -= growth.entries
-            account.flying_bytes -= growth.bytes
+            # A write that has landed must not be reported as failed. Its reservation lapses.
+            with anyio.CancelScope(shield=True), suppress(TierUnavailable, OutcomeUnknown):
+                await self._reservations.settle(namespace, growth)
 
-    def _covers(self, account: _Account, growth: Usage) -> bool:
-        fresh = 0 <= self._tiers.clock() - account.counted_at < _TRUSTED_FOR
-        return fresh and growth.entries <= account.entries and growth.bytes <= account.bytes
+    async def _may_correct(self, namespace: str, quotas: Quotas, writes: Sequence[Write]) -> bool:
+        """A full namespace can restore and supersede, but cannot grow for ever by doing so."""
+        if not (_has_deed(writes, Action.RESTORE) or _only_supersedes(writes)):
+            return False
+        most = quotas.max_bytes
+        return most is None or (await self.usage(namespace)).bytes <= _ROOM_TO_UNDO * most
+
+    async def _reserve(self, namespace: str, account: _Account, growth: Usage) -> None:
+        async def reserved() -> bool:
+            now = self._tiers.clock()
+            if not 0 <= now - account.counted_at < _TRUSTED_FOR:
+                return False
+            # Being past one quota does not stop a write that adds nothing to it.
+            limits = zip(account.ceiling, growth, strict=True)
+            ceiling = Usage(*(most if added else _NO_LIMIT for most, added in limits))
+            return await self._reservations.reserve(namespace, growth, ceiling, now)
+
+        if await reserved():
+            return
+        async with account.counting:
+            if await reserved():  # by a count that was made during the wait
+                return
+            for pause in _PAUSES:
+                await asyncio.sleep(pause)
+                await self._count(namespace, account, growth)
+                if await reserved():
+                    return
+        raise QuotaExceeded(
+            f"Other writes that are under way have taken the room that the namespace {namespace!r} "
+            "had left under its quota. Nothing was written: delete entries, or raise the quota."
+        )
 
     async def _count(self, namespace: str, account: _Account, growth: Usage) -> None:
         # Read before the count, so that a write which lands during it is not missed by both.
-        flying = Usage(account.flying_entries, account.flying_bytes)
+        settled = await self._reservations.settled(namespace, self._tiers.clock() - _LAPSE)
         used, quotas = await self.usage(namespace), account.quotas
-        entries = _room(quotas.max_entries, used.entries + flying.entries)
-        size = _room(quotas.max_bytes, used.bytes + flying.bytes)
+        entries = _room(quotas.max_entries, used.entries)
+        size = _room(quotas.max_bytes, used.bytes)
+        account.ceiling = Usage(settled.entries + entries, settled.bytes + size)
+        account.counted_at = self._tiers.clock()
         if growth.entries > entries:
             raise _refusal(namespace, "entries", used.entries, quotas.max_entries)
         if growth.bytes > size:
             raise _refusal(namespace, "bytes", used.bytes, quotas.max_bytes)
-        account.entries = growth.entries + (entries - growth.entries) // _SHARE
-        account.bytes = growth.bytes + (size - growth.bytes) // _SHARE
-        account.counted_at = self._tiers.clock()
 
     async def _growth(self, viewpoint: Viewpoint, writes: Sequence[Write]) -> Usage:
         """What the writes add, less what they delete."""
@@ -130,9 +165,24 @@ def _may_grow(write: Write) -> bool:
     if not isinstance(write, Put):
         return isinstance(write, Update)
     record = write.record
-    archiving = record.state.heat is Heat.FORGOTTEN and bool(record.position)
+    archiving = is_archived(record) and bool(record.position)
     theme = record.kind is Kind.PATTERN and bool(record.sources)
     return write.restored or not (archiving or theme)
+
+
+def _has_deed(writes: Sequence[Write], action: Action) -> bool:
+    return any(isinstance(w, Put) and w.deed and w.deed.action is action for w in writes)
+
+
+def _only_supersedes(writes: Sequence[Write]) -> bool:
+    """Whether the successor is stored already, and gains only the keys of what it replaces.
+
+    Such a batch guards the successor with a `Move`. One that brings a new text has none.
+    """
+    held = {write.record.id for write in writes if isinstance(write, Move)}
+    growing = filter(_may_grow, writes)
+    known = all(isinstance(write, Put) and write.record.id in held for write in growing)
+    return known and _has_deed(writes, Action.SUPERSEDE)
 
 
 def _only_restates(put: Put, stack: Stack) -> bool:
@@ -146,7 +196,7 @@ def _size(record: Record) -> int:
 
 
 def _room(quota: int | None, used: int) -> int:
-    return _NO_LIMIT if quota is None else max(0, quota - used)
+    return _NO_LIMIT if quota is None else min(_NO_LIMIT, max(0, quota - used))
 
 
 def _refusal(namespace: str, unit: str, used: int, quota: int | None) -> QuotaExceeded:

@@ -1,49 +1,78 @@
 """Reading by key: fall-through from fast to durable, and which copy shadows which."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from time import perf_counter
 
-from continuum.engine.locks import KeyLocks
+from continuum.engine.hooks import Hooks
 from continuum.engine.read_counts import Usage
-from continuum.model.ageing import after_reads, settled
-from continuum.model.entry import Entry, Heat, Scope
+from continuum.model.ageing import after_reads, is_hidden, settled
+from continuum.model.entry import Entry, Scope
 from continuum.model.errors import TierUnavailable
 from continuum.model.record import Owner, Record, Todo, Viewpoint
 from continuum.model.scores import snapshot
 from continuum.model.settings import Settings
 from continuum.stores.fast import FastStore, Held, Ref
+from continuum.stores.key_state import KeyState, first_live, live
 from continuum.stores.shared import SharedStores
-from continuum.stores.slot import Slot, first_live, live
 from continuum.support.meters import Meters
 
 # The live copies of one key: the one that readers see, then those that it shadows.
 Stack = tuple[Record, ...]
-# Promotes what has earned it in a namespace, before an expiry, an eviction or a close.
-Rescue = Callable[[str], Awaitable[object]]
+Name = tuple[str, str]  # a namespace and a key
+
+
+class KeyLocks:
+    """Locks on keys within one process, held while a shared write is in flight.
+
+    A writer takes all its keys at once or none, so two writers cannot deadlock.
+    """
+
+    def __init__(self) -> None:
+        self.held: dict[Name, list[asyncio.Future[None]]] = {}
+
+    async def wait(self, names: Collection[Name]) -> None:
+        while (busy := next((name for name in names if name in self.held), None)) is not None:
+            released = asyncio.get_running_loop().create_future()
+            self.held[busy].append(released)
+            await released
+
+    async def acquire(self, names: Collection[Name]) -> None:
+        if self.held:
+            await self.wait(names)
+        self.held.update(dict.fromkeys(names, []))  # noqa: RUF024  the keys share their waiters
+
+    def release(self, names: Collection[Name]) -> None:
+        waiters: list[asyncio.Future[None]] = []
+        for name in names:
+            waiters = self.held.pop(name)
+        for released in waiters:
+            if not released.done():
+                released.set_result(None)
 
 
 def unreachable(key: str) -> TierUnavailable:
     return TierUnavailable(f"Redis is unavailable, and {key!r} is in no other tier: try again.")
 
 
-def readable(stack: Stack) -> bool:
-    return bool(stack) and stack[0].state.heat is not Heat.FORGOTTEN
-
-
-def chosen(stacks: Sequence[Stack]) -> Stack:
+def chosen(stacks: Sequence[Stack], settings: Settings) -> Stack:
     """Of one key's stacks, narrowest owner first: the one that `get` finds, or an archived one."""
-    return next(filter(readable, stacks), None) or next(filter(None, stacks), ())
+    held = [stack for stack in stacks if stack]
+    return min(held, key=lambda stack: is_hidden(stack[0], settings), default=())
 
 
 class Tiers:
+    """The fast tier and the shared stores of one open memory, and the reads that span them."""
+
     def __init__(
         self,
         shared: SharedStores,
         settings: Settings,
         counters: Counter[str],
         private_session: str | None,
+        hooks: Hooks,
     ) -> None:
         self.shared = shared
         self.settings = settings
@@ -53,7 +82,7 @@ class Tiers:
         self.meters = Meters()
         self.usage = Usage(shared, settings)
         self.locks = KeyLocks()
-        self.rescuers: list[Rescue] = []
+        self.hooks = hooks
         # The session that `open` made up, for as long as it has nothing in a shared tier.
         self.private_session = private_session
 
@@ -72,10 +101,6 @@ class Tiers:
 
     def is_private(self, owner: Owner) -> bool:
         return owner.scope is Scope.SESSION and owner.name == self.private_session
-
-    async def rescue(self, namespace: str) -> None:
-        if self.rescuers:
-            await self.rescuers[-1](namespace)
 
     def hit(self, viewpoint: Viewpoint, key: str) -> Entry | None:
         """A counted read of a fast entry that no narrower owner can hide, without any I/O."""
@@ -102,8 +127,8 @@ class Tiers:
     ) -> Entry | None:
         meter, started = self.meters[viewpoint.namespace], perf_counter()
         reads = self.usage.unwritten.get(viewpoint.namespace)
-        if reads is not None and reads.due <= self.clock():
-            await self.usage.keep_up(viewpoint.namespace)
+        if reads is not None and (reads.heat_behind or reads.due <= self.clock()):
+            await self.usage.keep_up(viewpoint.namespace, heat=True)
         if self.locks.held:
             await self.locks.wait([(viewpoint.namespace, key)])
         owners = viewpoint.owners_of(scope)
@@ -158,22 +183,22 @@ class Tiers:
             for entry_id, (_, draft) in drafts.items():
                 if draft is not None and settled(draft, self.clock()) is not None:
                     return (entry_id, draft), False
-        slots, degraded = self.shared.look_now(namespace, ids, viewpoint.profile), False
-        if slots is None:
-            slots, degraded = await self.shared.look_at_key(namespace, ids, viewpoint.profile)
-        if self.rescuers and any(map(self._lapsed_unjudged, slots.values())):
-            await self.rescue(namespace)
-            slots, degraded = await self.shared.look(namespace, ids, viewpoint.profile)
+        states, degraded = self.shared.look_now(namespace, ids, viewpoint.profile), False
+        if states is None:
+            states, degraded = await self.shared.look_at_key(namespace, ids, viewpoint.profile)
+        if self.hooks.promoters and any(map(self._lapsed_unjudged, states.values())):
+            await self.hooks.before_drop(namespace)
+            states, degraded = await self.shared.look(namespace, ids, viewpoint.profile)
         now = self.clock()
         for entry_id in ids:
-            if (slot := slots.get(entry_id)) is not None:
-                record = first_live(slot.records, now)
-                if record is not None and record.state.heat is not Heat.FORGOTTEN:
+            if (key_state := states.get(entry_id)) is not None:
+                record = first_live(key_state.records, now)
+                if record is not None and not is_hidden(record, self.settings):
                     return (entry_id, record), degraded
         return None, degraded
 
-    def _lapsed_unjudged(self, slot: Slot) -> bool:
-        draft = slot.draft
+    def _lapsed_unjudged(self, key_state: KeyState) -> bool:
+        draft = key_state.draft
         if draft is None or not draft.state.todo & Todo.PROMOTE.value:
             return False
         return settled(draft, self.clock()) is None
@@ -193,22 +218,22 @@ class Tiers:
             held = self.fast.peek((record.owner, record.key), now) if self.fast.held else None
             if held is not None and held.record.version == record.version:
                 self.fast.read(held, viewpoint, now)
-            elif record.state.heat is not Heat.FORGOTTEN:
+            elif not is_hidden(record, self.settings):
                 self.usage.note(record.id, record, viewpoint, now)
         for namespace in {record.namespace for record in records}:
-            await self.usage.keep_up(namespace)
+            await self.usage.keep_up(namespace, heat=False)
 
     async def stacks(self, namespace: str, refs: Sequence[Ref]) -> tuple[list[Stack], bool]:
         """The stack of each key, and whether Redis was out of reach."""
-        await self.usage.keep_up(namespace)
+        await self.usage.keep_up(namespace, heat=False)
         now = self.clock()
         helds = [self.fast.peek(ref, now) for ref in refs]
         tops = [() if held is None else (self.fast_record(held),) for held in helds]
         ids = [owner.entry_id(key) for owner, key in refs]
-        slots, degraded = await self.shared.look(namespace, ids)
+        states, degraded = await self.shared.look(namespace, ids)
         now = self.clock()
         below = (
-            live(slots[entry_id].records, now) if entry_id in slots else () for entry_id in ids
+            live(states[entry_id].records, now) if entry_id in states else () for entry_id in ids
         )
         return [top + rest for top, rest in zip(tops, below, strict=True)], degraded
 
@@ -216,9 +241,9 @@ class Tiers:
         """The stacks that have these ids, without the fast tier."""
         if not ids:
             return {}
-        slots, _ = await self.shared.look(namespace, ids)
+        states, _ = await self.shared.look(namespace, ids)
         now = self.clock()
-        stacks = ((name, live(slots[name].records, now)) for name in ids if name in slots)
+        stacks = ((name, live(states[name].records, now)) for name in ids if name in states)
         return {entry_id: stack for entry_id, stack in stacks if stack}
 
     async def drafts(

@@ -7,10 +7,11 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 
 from continuum.engine.events import Streams
+from continuum.engine.hooks import Hooks
 from continuum.engine.process_reports import Reporter
 from continuum.engine.quotas import QuotaGuard
 from continuum.engine.reader import Tiers
-from continuum.engine.reclaim import Upkeep
+from continuum.engine.sweeping import Upkeep
 from continuum.engine.writer import Writer
 from continuum.model import stamps
 from continuum.model.audit import Deed
@@ -20,23 +21,21 @@ from continuum.model.errors import ContinuumError, OutcomeUnknown, TierUnavailab
 from continuum.model.record import Record
 from continuum.model.settings import Settings
 from continuum.search.embedding.embedders import EmbedderChoice
-from continuum.search.embedding.renewal import Renewal
 from continuum.search.embedding.service import Embedding
 from continuum.search.saved.schedule import Schedule
 from continuum.stores.redis.store import RedisStore
 from continuum.stores.shared import SharedStores
 from continuum.stores.sql.migrate import migrate
 from continuum.stores.sql.program import Driver
-from continuum.stores.sql.registry import Registry
+from continuum.stores.sql.queries.registry import Registry
 from continuum.stores.sql.store import SqlStore
 from continuum.support import log
-from continuum.support.background import Background, Job
+from continuum.support.jobs import Background, Job
 from continuum.support.location import Location
 
 if TYPE_CHECKING:
-    from continuum.search.index import SearchIndex
+    from continuum.search.indexes import SearchIndex
 
-_RENEW_INTERVAL = 2.0  # a command that is over sooner does not start on it
 _EMBED_INTERVAL = 0.25
 _GRACE = 2.0
 _IDLE_GREETING = 3600.0
@@ -44,12 +43,12 @@ _IDLE_GREETING = 3600.0
 
 async def _connect(location: Location, settings: Settings, counters: Counter[str]) -> Driver:
     if location.postgres is not None:
-        from continuum.stores.sql.postgres import PostgresDriver
+        from continuum.stores.sql.postgres.driver import PostgresDriver
 
         postgres = PostgresDriver(location.postgres, settings, counters)
         await postgres.connect()
         return postgres
-    from continuum.stores.sql.sqlite import SqliteDriver
+    from continuum.stores.sql.sqlite.driver import SqliteDriver
 
     sqlite = SqliteDriver(location.path, settings)
     try:
@@ -61,20 +60,35 @@ async def _connect(location: Location, settings: Settings, counters: Counter[str
 
 
 class Runtime:
+    """Opens, owns and closes the parts of one open memory. `Storage` has the calls that use them.
+
+    Its jobs keep this process's own buffers in order. The jobs that work on stored entries are in
+    `coordinator.background.jobs`.
+    """
+
     def __init__(
-        self, tiers: Tiers, embedding: Embedding, connections: AsyncExitStack, location: Location
+        self,
+        shared: SharedStores,
+        embedding: Embedding,
+        settings: Settings,
+        counters: Counter[str],
+        own_session: str | None,
+        location: Location,
+        connections: AsyncExitStack,
     ) -> None:
-        self._location = location
-        self.tiers = tiers
-        self.shared = tiers.shared
-        self.settings = tiers.settings
+        hooks = Hooks(after_change=self._after_change, after_write=self._after_write)
+        shared.changed = hooks.after_change
+        self.tiers = tiers = Tiers(shared, settings, counters, own_session, hooks)
+        self.location = location
+        self.shared = shared
+        self.settings = settings
         self.clock = tiers.clock
-        self.counters = tiers.counters
+        self.counters = counters
         self.embedding = embedding
         self.registry = Registry(tiers.shared.sql.driver, tiers.clock)
         self.reporter = Reporter(tiers, self.registry, lambda: self.degraded)
         self.upkeep = Upkeep(tiers)
-        self.writer = Writer(tiers, self.landed)
+        self.writer = Writer(tiers)
         self.quotas = QuotaGuard(tiers)
         self.streams = Streams(tiers)
         self.failing: set[str] = set()
@@ -87,13 +101,11 @@ class Runtime:
         self._index: SearchIndex | None = None
         lasting = location.postgres is not None or location.path is not None
         self._saving = Schedule(tiers.shared.sql, self.settings, enabled=lasting)
-        self.shared.changed = self._changed
         self._background = Background(self.counters, self.failing)
         self._background.start(
             Job("flush", tiers.usage.flush_in_background, self.settings.flush_interval),
             Job("nudge", self.shared.nudge, self.settings.flush_interval),
             Job("embed", embedding.catch_up, _EMBED_INTERVAL),
-            Job("renew", Renewal(tiers.shared, embedding).tend, _RENEW_INTERVAL),
             Job("index", self._tend_indexes, _EMBED_INTERVAL),
             Job("report", self.reporter.publish, self.settings.report_interval),
             Job("upkeep", self._tend, self.settings.sweep_interval),
@@ -109,14 +121,14 @@ class Runtime:
         own_session: str | None,
     ) -> "Runtime":
         if settings.vector_index != "exact":
-            from continuum.search.vectors import factory
+            from continuum.search.vectors.choice import factory
 
             factory(settings.vector_index)  # a wrong setting is refused now, not at a search
         counters: Counter[str] = Counter()
         async with AsyncExitStack() as connections:
             link = None
             if location.redis is not None:
-                from continuum.stores.redis.link import RedisLink
+                from continuum.stores.redis.connection import RedisLink
 
                 link = RedisLink(location.redis, settings, counters)
                 connections.push_async_callback(link.close)
@@ -130,13 +142,13 @@ class Runtime:
             embedding = Embedding(shared, settings, counters)
             connections.callback(embedding.close)
             await embedding.open(embedder)
-            tiers = Tiers(shared, settings, counters, own_session)
-            return cls(tiers, embedding, connections.pop_all(), location)
+            opened = connections.pop_all()
+            return cls(shared, embedding, settings, counters, own_session, location, opened)
 
     @property
     def index(self) -> "SearchIndex":
         if self._index is None:
-            from continuum.search.index import SearchIndex  # numpy is slow to import
+            from continuum.search.indexes import SearchIndex  # numpy is slow to import
 
             self._index = SearchIndex(
                 self.shared,
@@ -148,7 +160,7 @@ class Runtime:
             )
         return self._index
 
-    def _changed(self, records: Sequence[Record | None]) -> None:
+    def _after_change(self, records: Sequence[Record | None]) -> None:
         self._saving.note(records)
         if self._index is not None and (record := next(filter(None, records), None)):
             self._index.stir(record.namespace)
@@ -188,8 +200,7 @@ class Runtime:
         if self.streams.starting:
             await self.streams.started()
 
-    async def landed(self, namespace: str, draft_bytes: int) -> None:
-        """What follows every shared write."""
+    async def _after_write(self, namespace: str, draft_bytes: int) -> None:
         self._written.add(namespace)
         self.embedding.pending.add(namespace)
         if self._own_session is not None and self.tiers.private_session is None:
@@ -203,12 +214,6 @@ class Runtime:
                 # The write itself has landed, and the next one evicts again.
                 self.counters["eviction_failures"] += 1
                 log.warning("the full medium tier could not be trimmed", error)
-
-    async def build_indexes(self) -> int:
-        from continuum.search import large_indexes
-
-        url = self._location.postgres
-        return 0 if url is None else await large_indexes.build(self.shared.sql, url, self.settings)
 
     async def erase(self, erasure: Erasure, deed: Deed | None = None) -> Erased:
         private = erasure.field == "scope" and erasure.name == self.tiers.private_session
@@ -262,7 +267,7 @@ class Runtime:
             await asyncio.wait(self.writer.running)
         try:
             for namespace in {owner.namespace for owner, _ in self.tiers.fast.earned}:
-                await self.tiers.rescue(namespace)
+                await self.tiers.hooks.before_drop(namespace)
             await self.tiers.usage.flush()
             await self.shared.nudge()
             await self.reporter.withdraw()

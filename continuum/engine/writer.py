@@ -1,30 +1,117 @@
 """Carries out writes across the tiers: one SQL commit, then the fast tier, under key locks."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from time import perf_counter
 
 from msgspec.structs import replace
 
-from continuum.engine.locks import Name
-from continuum.engine.reader import Tiers
-from continuum.engine.resolution import key_of, resolve
-from continuum.model import checks, stamps
+from continuum.engine.reader import Name, Stack, Tiers, chosen, unreachable
+from continuum.model import checks, requests, stamps
+from continuum.model.ageing import is_archived, is_hidden
+from continuum.model.audit import Action, deed
 from continuum.model.batch import Batch, Delete, Move, Operation, Put, lifts, target
 from continuum.model.entry import Entry, Tier
-from continuum.model.errors import Conflict, InvalidInput, TierUnavailable
+from continuum.model.errors import Conflict, InvalidInput, NotFound, TierUnavailable
 from continuum.model.graph_batch import GraphOperation
 from continuum.model.record import Owner, Record, Viewpoint
-from continuum.model.requests import Update, Write
+from continuum.model.requests import Removal, Update, Write
 from continuum.model.scores import snapshot
-from continuum.stores.fast import Held
-from continuum.stores.moves import moved
+from continuum.stores.fast import Held, Ref
+from continuum.stores.key_state import Draft, moved
 from continuum.stores.shared import Written
-from continuum.stores.slot import Draft
+from continuum.support.retry import retry_on_conflict
 
-_TRIES = 100
+
+def key_of(intent: Put | Move | Update | Removal) -> str:
+    return intent.record.key if isinstance(intent, Put | Move) else intent.key
+
+
+async def resolve(
+    tiers: Tiers, viewpoint: Viewpoint, intents: Sequence[Write]
+) -> list[list[Operation]]:
+    """Turn what a caller asked for into operations, by finding the entry that each write means.
+
+    Each write sees the ones before it.
+    """
+    refs = {
+        (owner, key_of(each)): None
+        for each in intents
+        if not isinstance(each, GraphOperation)
+        for owner in _owners(viewpoint, each)
+    }
+    if not refs:
+        return [[each] for each in intents if not isinstance(each, Update | Removal)]
+    found, degraded = await tiers.stacks(viewpoint.namespace, list(refs))
+    stacks = dict(zip(refs, found, strict=True))
+    groups, changed = [], set[Ref]()
+    for intent in intents:
+        group = _operations(tiers, viewpoint, intent, stacks, degraded)
+        for place, operation in enumerate(group):
+            if isinstance(operation, Put | Delete):
+                ref = target(operation)
+                if ref in changed:  # its precondition was met by a write of this transaction
+                    group[place] = replace(operation, expect=None)
+                stacks[ref] = _after(stacks.get(ref, ()), operation)
+                changed.add(ref)
+        groups.append(group)
+    return groups
+
+
+def _owners(viewpoint: Viewpoint, intent: Write) -> tuple[Owner, ...]:
+    """The owners whose entries decide what the write does."""
+    if isinstance(intent, Update | Removal):
+        return viewpoint.owners_of(intent.scope)
+    if isinstance(intent, Put) and intent.expect is not None:
+        return (intent.record.owner,)
+    return ()
+
+
+def _operations(
+    tiers: Tiers, viewpoint: Viewpoint, intent: Write, stacks: dict[Ref, Stack], degraded: bool
+) -> list[Operation]:
+    if isinstance(intent, Put) and intent.expect is not None:
+        _require(intent.record.key, stacks[target(intent)], intent.expect)
+    if not isinstance(intent, Update | Removal):
+        return [intent]
+    owners = viewpoint.owners_of(intent.scope)
+    stack = chosen([stacks[owner, intent.key] for owner in owners], tiers.settings)
+    if (
+        isinstance(intent, Update)
+        and not intent.expect
+        and (not stack or is_hidden(stack[0], tiers.settings))
+    ):
+        if degraded:
+            raise unreachable(intent.key)
+        raise NotFound(f"There is no entry with the key {intent.key!r}.")
+    _require(intent.key, stack, intent.expect)
+    if isinstance(intent, Update):
+        # A flush counts reads only for the version that was read, so the edit takes them along.
+        stack = tuple(map(tiers.with_reads, stack))
+        record = requests.edited(stack, intent, viewpoint, tiers.settings, tiers.clock())
+        return [Put(record, stack[0].version, adjacent=intent.expect is not None)]
+    done = deed(Action.DELETE, viewpoint)
+    if stack:
+        return [Delete(stack[0].owner, intent.key, intent.expect, done)]
+    # A draft that this process cannot see may still be on its way up.
+    return [Delete(owner, intent.key, deed=done) for owner in owners if not tiers.is_private(owner)]
+
+
+def _require(key: str, stack: Stack, expect: int | None) -> None:
+    found = stack[0].version if stack else 0
+    if expect is not None and found != expect:
+        where = "in the archive at" if stack and is_archived(stack[0]) else "at"
+        state = f"is {where} version {found}" if found else "does not exist"
+        raise Conflict(f"{key!r} {state}, and if_version was {expect}.")
+
+
+def _after(stack: Stack, operation: Put | Delete) -> Stack:
+    if isinstance(operation, Delete):
+        return ()
+    record = replace(operation.record, version=-1)  # exists, but has no stamp yet
+    return (record,) if record.durable else (record, *(copy for copy in stack if copy.durable))
 
 
 def _is_fast(operation: Operation) -> bool:
@@ -53,15 +140,15 @@ def _result_of_each(
 
 
 class Writer:
-    """`landed` is told each namespace written to, and how many bytes its medium tier holds."""
+    """Every write of one open memory. `running` are the commits that are still in flight."""
 
-    def __init__(self, tiers: Tiers, landed: Callable[[str, int], Awaitable[None]]) -> None:
+    def __init__(self, tiers: Tiers) -> None:
         self._tiers = tiers
         self._shared = tiers.shared
         self._fast = tiers.fast
         self._locks = tiers.locks
         self._stamper = tiers.shared.sql.stamper
-        self._landed = landed
+        self._hooks = tiers.hooks
         self._stamp_life = tiers.settings.tombstone_retention / 4
         self._stamp_good_until = tiers.clock() + self._stamp_life
         self.running: set[asyncio.Task[list[Record | None]]] = set()
@@ -87,7 +174,7 @@ class Writer:
         return held.entry
 
     async def _put_alone(self, viewpoint: Viewpoint, write: Put) -> Record | None:
-        """Without a precondition or a fast draft to clear, a put needs no batch."""
+        """Without a precondition or a fast draft to clear, a draft or a new key needs no batch."""
         record = write.record
         name = (record.namespace, record.key)
         held = self._fast.held
@@ -104,17 +191,13 @@ class Writer:
         record = write.record
         if not record.durable:  # no session has a durable entry
             self._note_shared(record.owner)
-        else:
-            written = self._shared.insert_now(write)
-            if written is not None:  # nothing was awaited, so the key needed no lock
-                self._fast.doubt(*name)
-                await self._landed(record.namespace, 0)
-                return written
+        elif not self._shared.can_insert:
+            return None
         self._locks.held[name] = []
         draft_bytes = 0
         try:
             if record.durable:
-                written = await self._shared.insert(write)
+                written = await self._shared.insert(record)
             else:
                 (written,), draft_bytes = await self._shared.put_draft(record)
         finally:
@@ -122,7 +205,7 @@ class Writer:
             self._fast.doubt(*name)
             self._locks.release((name,))
         if written is not None:
-            await self._landed(record.namespace, draft_bytes)
+            await self._hooks.after_write(record.namespace, draft_bytes)
         return written
 
     def _note_shared(self, owner: Owner) -> None:
@@ -162,7 +245,7 @@ class Writer:
         self._fast.overflowing = False
         for namespace in {owner.namespace for owner, _ in self._fast.earned}:
             with suppress(TierUnavailable):  # they stay kept, and the next pass tries again
-                await self._tiers.rescue(namespace)
+                await self._tiers.hooks.before_drop(namespace)
 
     async def write(
         self, viewpoint: Viewpoint, intents: Sequence[Write], *, alone: bool = False
@@ -175,6 +258,8 @@ class Writer:
             raise InvalidInput(f"A transaction is limited to {checks.WRITES:,} writes.")
         keys = {key_of(intent) for intent in intents if not isinstance(intent, GraphOperation)}
         names = {(viewpoint.namespace, key) for key in keys}
+        if any(isinstance(intent, Update) for intent in intents):  # an edit keeps its entry's heat
+            await self._tiers.usage.keep_up(viewpoint.namespace, heat=True)
         # Reads of these keys wait too, so none sees the commit without its fast writes.
         await self._locks.acquire(names)
         work = self._locked(viewpoint, intents, alone, names)
@@ -202,32 +287,32 @@ class Writer:
         self, viewpoint: Viewpoint, intents: Sequence[Write], alone: bool, names: set[Name]
     ) -> list[Record | None]:
         try:
-            written = await self._retrying(viewpoint, intents, alone)
+            written = await self._resolve_and_commit(viewpoint, intents, alone)
         finally:
             self._locks.release(names)
         # Only after the release: both of these can promote, which writes.
-        await self._landed(viewpoint.namespace, written.draft_bytes)
+        await self._hooks.after_write(viewpoint.namespace, written.draft_bytes)
         if self._fast.overflowing:
             await self._relieve()
         return written.results
 
-    async def _retrying(
+    async def _resolve_and_commit(
         self, viewpoint: Viewpoint, intents: Sequence[Write], alone: bool
     ) -> Written:
         """An update that lost a race is worked out again from the entry that won."""
-        tries = _TRIES if any(isinstance(intent, Update) for intent in intents) else 1
-        while True:
-            tries -= 1
+
+        async def attempt() -> Written:
             groups = await resolve(self._tiers, viewpoint, intents)
             operations = [operation for group in groups for operation in group]
             try:
                 written = await self._commit(viewpoint.namespace, operations, alone)
             except Conflict:
                 await self._drop_superseded(viewpoint.namespace, operations)
-                if not tries:
-                    raise
-            else:
-                return Written(_result_of_each(groups, written.results), written.draft_bytes)
+                raise
+            return Written(_result_of_each(groups, written.results), written.draft_bytes)
+
+        has_update = any(isinstance(intent, Update) for intent in intents)
+        return await (retry_on_conflict(attempt) if has_update else attempt())
 
     async def _commit(self, namespace: str, operations: list[Operation], alone: bool) -> Written:
         shared = [operation for operation in operations if not _is_fast(operation)]
@@ -335,10 +420,10 @@ class Writer:
         }
         if not drafted:
             return
-        slots, _ = await self._shared.look(namespace, list(drafted))
+        states, _ = await self._shared.look(namespace, list(drafted))
         for entry_id, ref in drafted.items():
-            if entry_id in slots:
-                self._fast.drop(ref, slots[entry_id].highest)
+            if entry_id in states:
+                self._fast.drop(ref, states[entry_id].highest)
 
     async def move(self, namespace: str, moves: Sequence[Move]) -> list[Record | None]:
         """Moves that stand alone. Each takes effect once, or not at all if its entry changed."""
@@ -361,7 +446,7 @@ class Writer:
             written = await self._promote(list(rising.values()))
             results.update(zip(rising, written.results, strict=True))
             draft_bytes = written.draft_bytes
-        await self._landed(namespace, draft_bytes)
+        await self._hooks.after_write(namespace, draft_bytes)
         return [results.get(place) for place in range(len(moves))]
 
     async def _promote(self, records: list[Record]) -> Written:

@@ -7,8 +7,8 @@ from json.decoder import JSONObject  # type: ignore[attr-defined]
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any, NoReturn
 
-from continuum.formats.text import BadFile
-from continuum.formats.wording import words
+from continuum.formats.files import BadFile
+from continuum.formats.values import words
 
 _GAP = re.compile(r"[\s\ufeff\x1e]*")
 _LIST_OPENS = re.compile(r"\s*\[\s*(?=\{)")

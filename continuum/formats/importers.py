@@ -11,13 +11,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from continuum.formats import arc, chats, importance, letta, mcp, mem0, rules, sheet, tags
+from msgspec.structs import replace
+
+from continuum.formats import owners, sheet
 from continuum.formats.documents import Object, records
-from continuum.formats.markdown import read_markdown
+from continuum.formats.files import BadFile, read_text
+from continuum.formats.markdown import dates, importance, rules
+from continuum.formats.markdown.reader import read_markdown
+from continuum.formats.markdown.repeats import merge_repeats
 from continuum.formats.notes import Conversation, Note
-from continuum.formats.repeats import merge_repeats
-from continuum.formats.text import BadFile, read_text
+from continuum.formats.tools import aider, arc, chats, claude_memory, gemini, letta, mcp, mem0
 from continuum.formats.values import DateOrder
+from continuum.model.entry import Heat
 
 Found = Iterable[Note | Conversation]
 
@@ -34,6 +39,7 @@ class Format(StrEnum):
     LETTA = "letta"
     MEM0 = "mem0"
     TRANSCRIPT = "transcript"
+    AIDER = "aider"
 
 
 class Options(NamedTuple):
@@ -78,7 +84,11 @@ class Importer(NamedTuple):
 
 
 def _read_markdown(file: File) -> Iterable[Note]:
-    notes = merge_repeats(read_markdown(tags.as_markdown(file.text), file.name))
+    pages = owners.by_page(read_markdown(rules.as_markdown(file.text), file.name), file.text)
+    notes = [note for page in pages for note in merge_repeats(page)]
+    # Forgotten ones come last, so that a text which the file has both ways stays in use.
+    notes.sort(key=lambda note: note.heat is Heat.FORGOTTEN)
+    notes = list(dates.dated(notes, file.path, file.text))
     beside = file.path.with_name(importance.FILE_NAME)
     uses = {}
     if beside.is_file():
@@ -101,6 +111,30 @@ def _read_mcp(file: File) -> Iterator[Note]:
         else:
             raise BadFile(file.name, line, "this is not an entity or a relation.")
     file.remarks.extend(f"Passed over {n:,} of type {sort!r}." for sort, n in foreign.items())
+
+
+def _is_claudes(record: object) -> bool:
+    return chats.is_claude(record) or claude_memory.is_memory(record)
+
+
+def _read_claudes(record: Object, name: str) -> Found:
+    """An organisation's export has the conversations and the memory of each of its accounts."""
+    account = record.get("account")
+    named = account.get("uuid") if isinstance(account, dict) else record.get("account_uuid")
+    user = owners.user_named(named)
+    if chats.is_claude(record):
+        return (chat._replace(user=user) for chat in chats.read_claude(record, name))
+    return (replace(note, user=user) for note in claude_memory.read_memory(record, name))
+
+
+def _is_transcript(file: File) -> bool:
+    return gemini.is_session(file.first_record) or chats.is_transcript([r for _, r in file.records])
+
+
+def _read_transcript(file: File) -> Iterable[Conversation]:
+    if gemini.is_session(file.first_record):
+        return [gemini.read_session(file.records, file.name)]
+    return chats.read_transcript(file.records, file.name)
 
 
 def _each(
@@ -134,8 +168,8 @@ IMPORTERS: dict[Format, Importer] = {
         json=True,
     ),
     Format.CLAUDE: Importer(
-        _each(chats.is_claude, chats.read_claude, "a conversation with chat_messages"),
-        _first(chats.is_claude),
+        _each(_is_claudes, _read_claudes, "a conversation with chat_messages, or Claude's memory"),
+        _first(_is_claudes),
         json=True,
     ),
     Format.LETTA: Importer(
@@ -145,15 +179,11 @@ IMPORTERS: dict[Format, Importer] = {
         json=True,
     ),
     Format.MEM0: Importer(
-        _each(mem0.is_mem0, mem0.read_mem0, "an object with results that each have a memory"),
+        lambda file: mem0.read_mem0(records(file.text, file.name), file.name, file.remarks),
         _first(mem0.is_mem0),
         json=True,
     ),
-    Format.TRANSCRIPT: Importer(
-        lambda file: chats.read_transcript(file.records, file.name),
-        lambda file: chats.is_transcript([record for _, record in file.records]),
-        json=True,
-    ),
+    Format.TRANSCRIPT: Importer(_read_transcript, _is_transcript, json=True),
     Format.MCP: Importer(_read_mcp, _any(mcp.is_mcp), json=True),
     Format.ARC: Importer(
         _each(arc.is_arc, arc.read_arc, "an entry with a content"), _any(arc.is_arc), json=True
@@ -161,6 +191,9 @@ IMPORTERS: dict[Format, Importer] = {
     Format.RULES: Importer(
         lambda file: rules.read_rules(file.text, file.name),
         lambda file: rules.is_rule_file(file.path),
+    ),
+    Format.AIDER: Importer(
+        lambda file: aider.read_aider(file.text), lambda file: aider.is_aider(file.text)
     ),
     Format.CSV: Importer(_read_csv, lambda file: sheet.is_csv(file.text), (".csv", ".tsv")),
     Format.MARKDOWN: Importer(_read_markdown, lambda file: True, (".md", ".markdown", ".mdx")),

@@ -4,12 +4,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from continuum.formats.text import BadFile
+from continuum.formats.files import BadFile
 from continuum.model.entry import Heat, Kind, Scope
 
 
 class Note(msgspec.Struct, frozen=True):
-    """`label` is the file's name for it, such as ADR-7 or a role. It need not be unique."""
+    """`label` is the file's name for it, such as ADR-7 or a role. It need not be unique.
+
+    `user` is the person whose memory the file says it is. If an import has several, that becomes
+    the `profile`.
+    """
 
     content: str
     kind: Kind
@@ -19,6 +23,7 @@ class Note(msgspec.Struct, frozen=True):
     label: str | None = None
     namespace: str | None = None
     profile: str | None = None
+    user: str | None = None
     scope: Scope | None = None
     session: str | None = None
     author: str | None = None
@@ -44,11 +49,16 @@ class Said(NamedTuple):
 
 
 class Conversation(NamedTuple):
-    """Messages in order. They are observed, as live ones are, and not stored one for one."""
+    """Messages in order. They are observed, as live ones are, and not stored one for one.
+
+    `user` and `profile` are as in a `Note`.
+    """
 
     session: str | None
     title: str | None
     messages: list[Said]
+    user: str | None = None
+    profile: str | None = None
 
 
 class Unrecognised(BadFile):

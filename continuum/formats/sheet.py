@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from continuum.formats import values
-from continuum.formats.arc import scope_named
 from continuum.formats.documents import folded
-from continuum.formats.headings import kind_named
+from continuum.formats.files import FILE_BYTES, BadFile, NeedsOption, located
+from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Note
-from continuum.formats.text import FILE_BYTES, BadFile, located
+from continuum.formats.tools.arc import scope_named
 from continuum.model import checks
 from continuum.model.entry import Entry, Heat, Kind
 from continuum.model.errors import InvalidInput
@@ -103,8 +103,12 @@ def read_csv(text: str, name: str, order: values.DateOrder | None = None) -> lis
     notes = []
     for line, row in rows:
         with located(name, line):
-            if not _is_footer(row, layout):
-                notes.append(_note(row, line, layout, order))
+            try:
+                if not _is_footer(row, layout):
+                    notes.append(_note(row, line, layout, order))
+            except values.AmbiguousDate as error:
+                cause = f"{error} Or give the date order: dmy or mdy."
+                raise NeedsOption(name, line, cause, "date_order") from None
     return notes
 
 
@@ -207,6 +211,7 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
         key=cell("key") or None,
         namespace=cell("namespace") or None,
         profile=cell("profile") or None,
+        user=_beside(extra, "userid") or None,
         scope=scope_named(cell("scope")),
         author=cell("author") or None,
         tags=values.tags(cell("tags")),

@@ -1,6 +1,7 @@
 """Dates, numbers, flags and lists, as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -36,6 +37,10 @@ _ABSENT = frozenset(
 )
 
 
+class AmbiguousDate(InvalidInput):
+    """A date such as 01/02/2026, with no order given."""
+
+
 def absent(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in _ABSENT)
 
@@ -64,10 +69,19 @@ def instant(field: str, value: object, order: DateOrder | None = None) -> float 
     try:
         moment = _moment(" ".join(normalize("NFKC", str(value)).split()), order)
     except InvalidInput as error:
-        raise InvalidInput(f"{field} {shown(value)} {error}") from None
+        raise type(error)(f"{field} {shown(value)} {error}") from None
     except (ValueError, OverflowError, OSError):
         raise InvalidInput(f"{field} {shown(value)} is not a date. Write 2026-01-31.") from None
     return checks.instant(field, moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+
+
+def offset(value: object) -> str | None:
+    """The zone of a time that `instant` can read, as in "+02:00".
+
+    None for UTC too, in which programs write their times wherever their users are.
+    """
+    written = _moment(" ".join(normalize("NFKC", str(value)).split()), None).strftime("%z")
+    return f"{written[:3]}:{written[3:5]}" if written.strip("+0") else None
 
 
 def _moment(text: str, order: DateOrder | None) -> datetime:
@@ -97,9 +111,7 @@ def _day(text: str, order: DateOrder | None) -> tuple[tuple[int, int, int], str]
         return (first, second, third), rest
     order = order or date_order([text]) or ("dmy" if match[2] == "." or first == second else None)
     if order is None:
-        raise InvalidInput(
-            "may have its day or its month first. Give the date order (--date-order dmy or mdy)."
-        )
+        raise AmbiguousDate("may have its day or its month first. Write it as 2026-01-31.")
     return (third, second, first) if order == "dmy" else (third, first, second), rest
 
 
@@ -152,3 +164,9 @@ def tags(value: object) -> tuple[str, ...]:
     if text[:1] + text[-1:] == "[]":
         text = re.sub("['\"]", "", text[1:-1])
     return tags([tag.strip() for tag in re.split(r"[,;|\n]", text)])
+
+
+def words(text: str) -> str:
+    """Lower-case words with single spaces: no markup, emoji or punctuation."""
+    bare = re.sub(r"['\u2019\u2139]", "", text)
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", bare).casefold()))

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from continuum.graph.host import Host
+from continuum.graph.reader import GraphHost
 from continuum.graph.values import Node, node_of
 from continuum.model import checks, requests
 from continuum.model.entry import Scope
@@ -55,7 +55,7 @@ def id_of(field: str, node: object) -> str:
 
 
 class Editor:
-    def __init__(self, host: Host, viewpoint: Viewpoint) -> None:
+    def __init__(self, host: GraphHost, viewpoint: Viewpoint) -> None:
         self._host = host
         self._viewpoint = viewpoint
         self._writer = viewpoint.profile, viewpoint.session

@@ -9,17 +9,16 @@ from typing import Any
 
 from continuum.graph import lookup, relevant, transfer
 from continuum.graph.edits import Editor
-from continuum.graph.host import Host
 from continuum.graph.plans import Recorder
 from continuum.graph.queries import GraphQueries, Ref
-from continuum.graph.reader import Reader
+from continuum.graph.reader import GraphHost, Reader
 from continuum.graph.values import Edge, GraphStats, IngestReport, Node, SyncReport, Table, edge_of
 from continuum.model import checks, requests
 from continuum.model.errors import InvalidInput, MissingExtra
 from continuum.model.graph_batch import DeleteLink, GraphOperation
 from continuum.model.record import Viewpoint
-from continuum.stores.sql import graph_commit
-from continuum.stores.sql.calls.graph import PAGE
+from continuum.stores.sql.commit import graph as graph_commit
+from continuum.stores.sql.queries.graph import PAGE
 
 _GRAMMARS = [f"tree_sitter_{x}" for x in ("python", "rust", "go", "javascript", "typescript")]
 
@@ -44,7 +43,7 @@ class Graph(GraphQueries):
     `InvalidInput` and lists them, as does any bad argument.
     """
 
-    def __init__(self, host: Host, viewpoint: Viewpoint) -> None:
+    def __init__(self, host: GraphHost, viewpoint: Viewpoint) -> None:
         self._host = host
         self._viewpoint = viewpoint
         self._reader = Reader(host, viewpoint)
@@ -285,7 +284,7 @@ class Graph(GraphQueries):
             self._reader,
             checks.text("query", query, checks.QUERY_BYTES),
             checks.metadata(parameters, "parameters") or {},
-            checks.whole("limit", limit, 1, 1_000_000),
+            checks.whole("limit", limit, 1, checks.RESULTS),
             timeout,
         )
 

@@ -13,6 +13,7 @@ from continuum.model.errors import InvalidInput, NotFound
 from continuum.model.graph_batch import NodeRecord
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
+_SHORT_HASH = re.compile(r"[0-9a-f]{4,64}")  # as short as git allows
 _LABELLED = re.compile(r"([A-Z]\w*):(?!:)(.+)", re.DOTALL)
 _BOUNDARY = re.compile(r"::|[./]")
 _ORDINAL = re.compile(r"#\d+$")
@@ -113,6 +114,15 @@ async def _with_parts(
     return _best_first([(score, node) for node, score in scores.items()])
 
 
+async def _with_commits(
+    reader: Reader, start: str, ranked: Sequence[tuple[float, str]]
+) -> list[tuple[float, str]]:
+    """Put first the commits whose hash has this start."""
+    keyed = await reader.stored.nodes_keyed(start[:INDEXED], start[:INDEXED] + "g")
+    commits = {node.id for node in keyed if node.label == "Commit" and node.key.startswith(start)}
+    return [(1.0, node) for node in sorted(commits)] + [p for p in ranked if p[1] not in commits]
+
+
 async def find(
     reader: Reader, text: str, labels: Collection[str] | None, limit: int
 ) -> list[Match]:
@@ -125,6 +135,9 @@ async def find(
         # `run_cy` is more likely the start of a name than a search for `run`.
         share = len(known) / (len(wanted) or 1)
         ranked = await _with_parts(reader, text.strip(), labels, ranked, share)
+    short = text.strip().lower()
+    if _SHORT_HASH.fullmatch(short) and (labels is None or "Commit" in labels):
+        ranked = await _with_commits(reader, short, ranked)
     found: list[Match] = []
     for start in range(0, len(ranked), limit):
         page = ranked[start : start + limit]

@@ -14,7 +14,7 @@ Ref = Node | str
 
 
 def _limit(value: object) -> int:
-    return checks.whole("limit", value, 1, 1_000_000)
+    return checks.whole("limit", value, 1, checks.RESULTS)
 
 
 def _depth(value: object) -> int:

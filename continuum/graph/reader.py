@@ -1,12 +1,52 @@
-"""Reads nodes and edges as one viewpoint sees them. Expiry is judged here, on read."""
+"""Reads nodes and edges as one viewpoint sees them. Expiry is judged on read."""
 
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
 
-from continuum.graph.host import Host
 from continuum.graph.values import Node, node_of
+from continuum.model.entry import Entry, Scope
 from continuum.model.graph_batch import EdgeRecord, NodeRecord
 from continuum.model.record import Record, Viewpoint
-from continuum.stores.sql.calls.graph import GraphCalls
+from continuum.model.requests import Write
+from continuum.model.settings import Settings
+from continuum.stores.sql.queries.graph import GraphCalls
+from continuum.stores.sql.store import SqlStore
+
+# What the graph needs from the layers above it.
+
+
+class GraphHost(Protocol):
+    settings: Settings
+    now: Callable[[], float]
+
+    @property
+    def sql(self) -> SqlStore:
+        """Raises if the memory is closed."""
+
+    def terms(self, text: str) -> list[str]: ...
+
+    def entry(self, record: Record) -> Entry: ...
+
+    async def write(self, viewpoint: Viewpoint, writes: Sequence[Write]) -> None: ...
+
+    async def find(self, viewpoint: Viewpoint, key: str, scope: Scope | None) -> Record:
+        """The entry that `get` finds. Raises `NotFound`."""
+
+    async def records(self, viewpoint: Viewpoint, ids: Sequence[str]) -> dict[str, Record]:
+        """Those of the entries that are live, and that the viewpoint sees."""
+
+    async def embedder(self) -> str | None:
+        """What identifies the embedder, if there is one."""
+
+    async def embed(self, texts: Sequence[str]) -> list[bytes] | None:
+        """A float16 unit vector for each text, or None if the embedder fails."""
+
+    def alone(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Wait until no other task or process holds `name`, and hold it."""
+
+
+# Reads nodes and edges as one viewpoint sees them. Expiry is judged here, on read.
 
 INDEXED = 120  # characters of a name or key that its index holds
 
@@ -14,7 +54,9 @@ INDEXED = 120  # characters of a name or key that its index holds
 class Reader:
     """With `all_profiles`, it sees the private nodes of the whole namespace."""
 
-    def __init__(self, host: Host, viewpoint: Viewpoint, *, all_profiles: bool = False) -> None:
+    def __init__(
+        self, host: GraphHost, viewpoint: Viewpoint, *, all_profiles: bool = False
+    ) -> None:
         self.host = host
         self.viewpoint = viewpoint
         self._all_profiles = all_profiles

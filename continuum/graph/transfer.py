@@ -21,9 +21,8 @@ from continuum.model.graph_batch import (
     node_id,
 )
 from continuum.model.record import Owner
-from continuum.stores.slot import first_live
+from continuum.stores.key_state import first_live
 
-TYPES = ("node", "edge", "link")
 _TIMES = (-62135424000.0, 253402041600.0)  # the years 1 to 9999
 
 
@@ -109,9 +108,9 @@ async def dump(reader: Reader, *, all_profiles: bool) -> AsyncIterator[dict[str,
 
 
 async def _live(reader: Reader, ids: list[str]) -> set[str]:
-    slots, _ = await reader.host.sql.slots(reader.viewpoint.namespace, ids, [])
+    key_states, _ = await reader.host.sql.key_states(reader.viewpoint.namespace, ids, [])
     now = reader.host.now()
-    return {name for name, s in slots.items() if s.durable and first_live([s.durable], now)}
+    return {name for name, s in key_states.items() if s.durable and first_live([s.durable], now)}
 
 
 def operation(reader: Reader, plain: Mapping[str, Any]) -> GraphOperation:

@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,9 +16,10 @@ from continuum.model.entry import Kind, Scope
 from continuum.model.errors import ContinuumError, InvalidInput
 from continuum.model.record import Record
 from continuum.model.requests import Removal, Write
-from continuum.support.blocking import portal, target_of
+from continuum.support.blocking import Face, portal, target_of
 
 R = TypeVar("R")
+T = TypeVar("T")
 Memory = ContinuumMemory | sync.ContinuumMemory
 
 _FORMAT = 1
@@ -88,44 +89,48 @@ class Items:
         await self.storage.write(self.viewpoint, changes)
 
 
-class Bridge:
-    """Runs work on the event loop that a memory lives on, from any thread or loop."""
+class LoopBridge(Generic[T]):
+    """Runs work on the event loop that an async object, or its blocking face, lives on.
 
-    def __init__(self, memory: Memory) -> None:
-        if not isinstance(memory, Memory):
-            raise InvalidInput("memory must be an open ContinuumMemory, async or continuum.sync's.")
-        self._memory = memory
-        self._loop = _running() if isinstance(memory, ContinuumMemory) else None
-        if isinstance(memory, ContinuumMemory) and self._loop is None:
+    It can be used from any thread or loop.
+    """
+
+    def __init__(self, target: T | Face[T]) -> None:
+        self._target = target
+        self._loop = None if isinstance(target, Face) else _running()
+        if not isinstance(target, Face) and self._loop is None:
             raise InvalidInput("Outside an event loop, open the memory with continuum.sync.")
 
-    def _work(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> Coroutine[Any, Any, R]:
-        memory = self._memory
-
-        async def run() -> R:
-            if isinstance(memory, ContinuumMemory):
-                return await work(memory)
-            return await work(await target_of(memory))
-
-        return run()
+    async def _work(self, work: Callable[[T], Awaitable[R]]) -> R:
+        target = self._target
+        return await work(await target_of(target) if isinstance(target, Face) else target)
 
     def _home(self) -> asyncio.AbstractEventLoop:
         if self._loop is not None and not self._loop.is_running():
             raise ContinuumError("This memory's event loop has ended: open it with continuum.sync.")
         return self._loop or portal().loop
 
-    async def call(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> R:
+    async def call(self, work: Callable[[T], Awaitable[R]]) -> R:
         if (home := self._home()) is _running():
             return await self._work(work)
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._work(work), home))
 
-    def block(self, work: Callable[[ContinuumMemory], Awaitable[R]]) -> R:
+    def block(self, work: Callable[[T], Awaitable[R]]) -> R:
         if (home := self._home()) is _running():
             raise ContinuumError(
                 "A blocking call here would stop the memory's own event loop: await the async "
                 "method, or open the memory with continuum.sync."
             )
         return asyncio.run_coroutine_threadsafe(self._work(work), home).result()
+
+
+class Bridge(LoopBridge[ContinuumMemory]):
+    """The way to a memory whose store is in this process."""
+
+    def __init__(self, memory: Memory) -> None:
+        if not isinstance(memory, Memory):
+            raise InvalidInput("memory must be an open ContinuumMemory, async or continuum.sync's.")
+        super().__init__(memory)
 
 
 def _running() -> asyncio.AbstractEventLoop | None:

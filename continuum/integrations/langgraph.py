@@ -1,6 +1,7 @@
 """A LangGraph store over a Continuum memory."""
 
 import json
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -10,7 +11,6 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from continuum import ContinuumMemory
-from continuum.integrations import matching
 from continuum.integrations.items import Bridge, Items, Memory, encode, escape, searchable
 from continuum.model import checks
 from continuum.model.ageing import IN_USE
@@ -19,7 +19,71 @@ from continuum.model.errors import InvalidInput, MissingExtra
 from continuum.model.filters import Filters
 from continuum.model.record import Record
 from continuum.model.requests import Write
-from continuum.storage import Query
+from continuum.search.query import Query
+
+# LangGraph's tests on an item's value and namespace. Pure.
+
+Test = Callable[[Any], bool]
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+
+
+def fields_test(wanted: dict[str, Any]) -> Test:
+    """Whether an object's fields pass a filter. A missing field counts as null."""
+    tests = {name: _value_test(each) for name, each in wanted.items()}
+    return lambda value: (
+        isinstance(value, dict) and all(test(value.get(name)) for name, test in tests.items())
+    )
+
+
+def _value_test(wanted: Any) -> Test:
+    if isinstance(wanted, list | tuple):
+        places = [_value_test(each) for each in wanted]
+        return lambda value: (
+            isinstance(value, list)
+            and len(value) == len(places)
+            and all(map(operator.call, places, value))
+        )
+    if not isinstance(wanted, dict):
+        return _operator_test("$eq", wanted)
+    if not any(str(name).startswith("$") for name in wanted):
+        return fields_test(wanted)
+    tests = [_operator_test(name, operand) for name, operand in wanted.items()]
+    return lambda value: all(test(value) for test in tests)
+
+
+def _operator_test(name: str, operand: Any) -> Test:
+    if name in ("$eq", "$ne"):
+        return lambda value: (value == operand) == (name == "$eq")
+    if name not in _ORDERINGS:
+        raise InvalidInput(f"filter has no {name!r}; use $eq, $ne, {', '.join(_ORDERINGS)}.")
+    compare, bound = _ORDERINGS[name], _number(operand)
+    if bound is not None:
+        return lambda value: (number := _number(value)) is not None and compare(number, bound)
+    if not isinstance(operand, str):
+        raise InvalidInput(f"filter needs a number or text after {name}.")
+    return lambda value: isinstance(value, str) and compare(value, operand)
+
+
+def _number(value: Any) -> float | None:
+    """LangGraph orders "10" after 9."""
+    if isinstance(value, int):
+        return value
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return None
+
+
+def namespace_matches(namespace: Sequence[str], end: str, path: Sequence[str]) -> bool:
+    """`end` is `prefix` or `suffix`, and a `*` in the path stands for any one label."""
+    if end not in ("prefix", "suffix"):
+        raise InvalidInput("match_type must be prefix or suffix.")
+    spare = len(namespace) - len(path)
+    labels = namespace[: len(path)] if end == "prefix" else namespace[spare:]
+    return spare >= 0 and all(
+        wanted in ("*", label) for wanted, label in zip(path, labels, strict=True)
+    )
+
 
 try:
     from langgraph.store import base
@@ -181,7 +245,7 @@ class _Tested(Filters, frozen=True):
 async def _search(items: Items, op: base.SearchOp) -> list[tuple[Record, float | None]]:
     """The hits, best first, and then the other items, since LangGraph expects a full page."""
     span, prefix = _span(op), _prefix(op.namespace_prefix)
-    value_passes = matching.fields_test(op.filter) if op.filter else None
+    value_passes = fields_test(op.filter) if op.filter else None
 
     def passes(record: Record) -> bool:
         known = items.checked(record) is not None
@@ -211,6 +275,6 @@ async def _namespaces(items: Items, op: base.ListNamespacesOp) -> list[tuple[str
     matched = {
         namespace[: op.max_depth]
         for namespace in _by_namespace(keys)
-        if all(matching.namespace_matches(namespace, *each) for each in conditions)
+        if all(namespace_matches(namespace, *each) for each in conditions)
     }
     return sorted(matched)[_span(op)]

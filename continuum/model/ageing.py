@@ -3,25 +3,41 @@
 from typing import Any
 from zlib import crc32
 
-from continuum.model.entry import ADAPTER_KINDS, RESERVED_KINDS, Heat, Kind, Tier
-from continuum.model.record import Life, Record, Todo, Trace, Viewpoint
+from msgspec.structs import asdict
+
+from continuum.model.entry import ADAPTER_KINDS, DURABLE, RESERVED_KINDS, Heat, Kind, Tier
+from continuum.model.record import Life, PriorState, Record, State, Todo, Trace, Viewpoint
 from continuum.model.settings import Settings
 
-_NEVER_COLD = ADAPTER_KINDS | {Kind.PREFERENCE, Kind.CORRECTION}
+_GUIDING = frozenset({Kind.PREFERENCE, Kind.CORRECTION})
+_NEVER_COLD = ADAPTER_KINDS | _GUIDING
 _UNTHEMED = RESERVED_KINDS | {Kind.PATTERN}
 _FOR_THE_JUDGE = (Todo.JUDGE | Todo.SUMMARY).value
 _TRAIL_LENGTH = 12
 _EMBED, _THEME = Todo.EMBED.value, Todo.THEME.value  # every put needs them, and `value` is slow
 IN_USE = frozenset({Heat.HOT, Heat.WARM})
 
+# A forgotten entry is either *disused*, which reads still find, or *archived* on request. The last
+# step of its trail tells which, so this start of a reason is part of the stored format.
+UNREAD = "unread for"
+OVER_BUDGET = "over the budget of the hot set"
+# Indexes go by an entry's *level*: its heat, but for disused entries, which have their own.
+DISUSED = "disused"
+FINDABLE = (Heat.HOT.value, Heat.WARM.value, Heat.COLD.value, DISUSED)
+ARCHIVED = Heat.FORGOTTEN.value
+
 
 class Reading:
-    """Reads of one record that are not flushed yet."""
+    """Reads of one record that are not flushed yet.
 
-    __slots__ = ("at", "count", "rounds", "sessions")
+    The first `earlier` of them belong to cycles that have ended since. `cycles` has the last few.
+    """
+
+    __slots__ = ("at", "count", "cycles", "earlier", "rounds", "sessions")
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self.earlier = 0
+        self.cycles: tuple[int, ...] = ()
         self.at = 0.0
         self.sessions: set[int] = set()
         self.rounds: set[int] = set()
@@ -31,10 +47,40 @@ class Reading:
         if reader.round is not None:
             self.rounds.add(reader.round)
 
+    def recent(self, cycle: int, most: int) -> tuple[int, ...]:
+        """The cycles of the last reads, if the present one is `cycle`."""
+        return (self.cycles + (cycle,) * min(self.count - self.earlier, most))[-most:]
+
+    def end_cycle(self, cycle: int, most: int) -> None:
+        self.cycles, self.earlier = self.recent(cycle, most), self.count
+
 
 def never_cold(record: Record) -> bool:
     state = record.state
     return state.pinned or state.tier is Tier.MOUND or record.kind in _NEVER_COLD
+
+
+def never_forgotten(record: Record) -> bool:
+    """Facts, and what a user said, turn cold at most."""
+    return record.kind is Kind.FACT or record.by_user
+
+
+def level(state: State) -> str:
+    if state.heat is Heat.FORGOTTEN and state.trail and state.trail[-1].reason.startswith(UNREAD):
+        return DISUSED
+    return str(state.heat)
+
+
+def is_archived(record: Record) -> bool:
+    """Whether it was replaced, retracted or pruned, and not merely forgotten for disuse."""
+    return record.state.heat is Heat.FORGOTTEN and level(record.state) != DISUSED
+
+
+def is_hidden(record: Record, settings: Settings) -> bool:
+    """Whether only the archive shows it."""
+    if record.state.heat is not Heat.FORGOTTEN:
+        return False
+    return settings.strict_lifecycle or is_archived(record)
 
 
 def renewed(record: Record, at: float, settings: Settings) -> Record:
@@ -49,10 +95,30 @@ def renewed(record: Record, at: float, settings: Settings) -> Record:
 
 
 def traced(record: Record, at: float, reason: str, **changes: Any) -> Record:
-    """The record with `changes` made to its state, and the reason noted in its trail."""
+    """The record with `changes` made to its state, and the reason noted in its trail.
+
+    A change to a disused record is a use of it, and warms it.
+    """
     state = record.state
+    if level(state) == DISUSED:
+        changes.setdefault("heat", Heat.WARM)
     step = Trace(at, changes.get("tier", state.tier), changes.get("heat", state.heat), reason)
     return record.with_state(trail=(*state.trail, step)[-_TRAIL_LENGTH:], **changes)
+
+
+def prior_state(state: State, heat: Heat) -> PriorState:
+    """What a restore gives back. A draft has become durable by then, and a restore is a use."""
+    tier = state.tier if state.tier in DURABLE else Tier.SLOW
+    heat = Heat.COLD if heat is Heat.FORGOTTEN else heat
+    return PriorState(tier, heat, state.pinned, state.validated)
+
+
+def restored_state(record: Record) -> dict[str, Any]:
+    """The changes that take a record out of the archive."""
+    if record.state.before is not None:
+        return asdict(record.state.before) | {"before": None}
+    guides = record.kind in (Kind.PREFERENCE, Kind.CORRECTION)
+    return {"heat": Heat.HOT if guides else Heat.WARM}
 
 
 def settled(record: Record, now: float) -> Record | None:
@@ -70,7 +136,7 @@ def settled(record: Record, now: float) -> Record | None:
         heat=Heat.COLD,
         expires_at=None,
         review=state.read_cycle,
-        todo=0,
+        todo=state.todo & _EMBED,
     )
 
 
@@ -78,8 +144,10 @@ def arrival_todo(record: Record) -> int:
     """The background work that a record needs when it arrives where it is."""
     state = record.state
     todo = 0
+    if record.index and not is_archived(record):
+        todo |= _EMBED
     if record.index and state.heat in IN_USE:
-        todo |= _EMBED | state.todo & _FOR_THE_JUDGE
+        todo |= state.todo & _FOR_THE_JUDGE
         if state.tier is Tier.SLOW and record.kind not in _UNTHEMED and not record.is_turn:
             todo |= _THEME
     if state.validated and state.tier is Tier.GLACIAL:
@@ -87,16 +155,28 @@ def arrival_todo(record: Record) -> int:
     return todo
 
 
+def may_turn_hot(record: Record, recent: tuple[int, ...], settings: Settings) -> bool:
+    """Whether reads in the cycles `recent` are enough for a cycle to look at the record."""
+    if record.kind in _GUIDING:
+        return True
+    enough = len(recent) >= settings.heat_reads and record.kind not in RESERVED_KINDS
+    return enough and recent[-1] - recent[-settings.heat_reads] <= settings.heat_window
+
+
 def after_reads(record: Record, reading: Reading, cycle: int, settings: Settings) -> Record:
-    """Count the reads, renew a shared tier's TTL, and warm a cold record."""
+    """Count the reads, renew a shared tier's TTL, and warm a cold or disused record."""
     record = settled(record, reading.at) or record
-    if record.state.heat is Heat.COLD:
-        record = traced(record, reading.at, "read while cold", heat=Heat.WARM)
-        record = record.with_state(todo=arrival_todo(record))
+    if record.state.heat not in IN_USE:
+        record = traced(record, reading.at, f"read while {record.state.heat}", heat=Heat.WARM)
+        # It kept its vectors while it was cold, and its place in their queue if it had none.
+        record = record.with_state(todo=arrival_todo(record) & (record.state.todo | ~_EMBED))
     state = record.state
     at = max(reading.at, state.read_at)
     changes: dict[str, Any] = {"todo": state.todo}
-    if state.heat is Heat.WARM and record.kind not in RESERVED_KINDS:
+    recent = state.recent + reading.recent(cycle, settings.heat_reads)
+    if reading.earlier == reading.count:
+        cycle = max(state.read_cycle, recent[-1]) if recent else cycle
+    if state.heat is Heat.WARM and may_turn_hot(record, recent, settings):
         changes["todo"] |= Todo.HEAT.value
     if not record.durable:
         keep = settings.medium_readers
@@ -105,7 +185,6 @@ def after_reads(record: Record, reading: Reading, cycle: int, settings: Settings
         changes["rounds"] = tuple(sorted(reading.rounds.union(state.rounds))[:keep])
     if state.life is Life.SLIDING and state.ttl is not None:
         changes["expires_at"] = at + state.ttl
-    recent = state.recent + (cycle,) * min(reading.count, settings.heat_reads)
     record = record.with_state(
         reads=state.reads + reading.count,
         read_at=at,

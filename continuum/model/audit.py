@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 import msgspec
 
@@ -19,6 +20,7 @@ class Action(StrEnum):
     RETRACT = "retract"
     SUPERSEDE = "supersede"
     RESTORE = "restore"
+    RECORD_RESULT = "record_result"
     IMPORT = "import"
     EXPORT = "export"
     CREATE_TOKEN = "create_token"
@@ -38,7 +40,7 @@ class Deed(msgspec.Struct, frozen=True):
 class AuditEvent(msgspec.Struct, frozen=True):
     """One line of the trail.
 
-    `by` is the way in, such as `token 3f9a1c0b7d2e`, and `profile` and `session` are whom it
+    `by` is the way in, such as `token 3f9a1c0b7d2e (ci)`, and `profile` and `session` are whom it
     spoke for. `key` is None if the action was not on one entry, or an erasure has scrubbed it.
     `namespace` is None for what covers the whole store: an operator's token, or a full export.
     """
@@ -51,6 +53,20 @@ class AuditEvent(msgspec.Struct, frozen=True):
     session: str
     key: str | None
     detail: str
+
+
+class TrailFilter(NamedTuple):
+    """Which lines to list. An empty text allows any."""
+
+    action: str
+    key: str
+    whole_key: bool
+    by: str
+
+
+def token_label(id: str, name: str) -> str:
+    """How the trail names a token. A line holds the name itself, since it outlives the token."""
+    return f"{id} ({name})" if name else id
 
 
 def deed(action: Action, viewpoint: Viewpoint) -> Deed:

@@ -12,6 +12,14 @@ from continuum.model.graph_batch import GraphOperation
 from continuum.model.record import Owner, Record, Writer, digest
 
 
+class Swap(msgspec.Struct, frozen=True):
+    """Give a mark a new value. Unless it has the `old` one, the batch raises `Conflict`."""
+
+    mark: str
+    old: str
+    new: str
+
+
 class Put(msgspec.Struct, frozen=True):
     """Write a record. It takes a new stamp, unless it is a promoted draft that brings its own.
 
@@ -19,7 +27,9 @@ class Put(msgspec.Struct, frozen=True):
     `adjacent` stamps the write just above that version, so that it cannot bury a medium write
     that it never saw. `merge` keeps the standing of a copy that has the same content.
     `restored` keeps the record's state as given, and `past` becomes its history. `marks` are
-    hashes by which `observe` knows a message again. They outlive the entry.
+    hashes by which `observe` knows a message again. They outlive the entry. `follows` says that a
+    turn only follows its findings, and `purge` drops the entry's history and vectors.
+    `ends_turn` names a profile whose cycle the commit advances.
     """
 
     record: Record
@@ -30,6 +40,10 @@ class Put(msgspec.Struct, frozen=True):
     past: tuple[Record, ...] = ()
     deed: Deed | None = None
     marks: tuple[str, ...] = ()
+    swap: Swap | None = None
+    follows: bool = False
+    purge: bool = False
+    ends_turn: str | None = None
 
 
 class Delete(msgspec.Struct, frozen=True):
@@ -79,37 +93,59 @@ class Batch(msgspec.Struct, frozen=True):
     namespace: str
     operations: tuple[Operation, ...]
 
+    @property
+    def must_last(self) -> bool:
+        """Whether it has to survive a power cut. Drafts, reads and ageing need not."""
+        return any(map(_must_last, self.operations))
+
+
+def _must_last(operation: Operation) -> bool:
+    if isinstance(operation, Put):
+        return operation.record.durable
+    if isinstance(operation, Move):
+        return operation.strict  # a caller's own, such as a pin
+    return not isinstance(operation, Touch | Reclaim)
+
 
 class Erasure(msgspec.Struct, frozen=True):
-    """All that a `namespace`, `profile` or `session` wrote, or a session's own `scope`."""
+    """All that a `namespace`, `profile` or `session` wrote, or a session's own `scope`.
+
+    With `of_profile`, only what that profile wrote in the session.
+    """
 
     namespace: str
     field: str
     name: str = ""
+    of_profile: str | None = None
 
     @property
     def id(self) -> str:
-        return digest("erased", self.field, self.name)
+        narrowed = () if self.of_profile is None else (self.of_profile,)
+        return digest("erased", self.field, self.name, *narrowed)
 
     def covers(self, record: Record) -> bool:
         return record.namespace == self.namespace and self in erasures_over(record)
 
     def names(self, writer: Writer) -> bool:
         """Whether this erases that profile, or that session."""
-        return (self.field, self.name) in (("profile", writer.profile), ("session", writer.session))
+        return self in _erasures_of(self.namespace, writer)
+
+
+def _erasures_of(namespace: str, writer: Writer) -> list[Erasure]:
+    found = [Erasure(namespace, "profile", writer.profile)]
+    if writer.session is not None:
+        found.append(Erasure(namespace, "session", writer.session))
+        found.append(Erasure(namespace, "session", writer.session, writer.profile))
+    return found
 
 
 def erasures_over(record: Record) -> list[Erasure]:
     namespace = record.namespace
-    found = [Erasure(namespace, "namespace"), Erasure(namespace, "profile", record.profile)]
-    if record.session is not None:
-        found.append(Erasure(namespace, "session", record.session))
-        if record.scope is Scope.SESSION:
-            found.append(Erasure(namespace, "scope", record.session))
-    for other in filter(None, (record.creator, *record.editors)):
-        found.append(Erasure(namespace, "profile", other.profile))
-        if other.session is not None:
-            found.append(Erasure(namespace, "session", other.session))
+    found = [Erasure(namespace, "namespace")]
+    if record.session is not None and record.scope is Scope.SESSION:
+        found.append(Erasure(namespace, "scope", record.session))
+    for writer in filter(None, (record.writer, record.creator, *record.editors)):
+        found += _erasures_of(namespace, writer)
     return found
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from continuum.model.errors import InvalidInput
+from continuum.text import dates
 
 CONTENT_BYTES = 1024 * 1024
 METADATA_BYTES = 64 * 1024
@@ -19,6 +20,9 @@ NAME_CHARACTERS = 256
 TAGS = 64
 QUERY_BYTES = 16 * 1024
 WRITES = 10_000
+RESULTS = 1_000_000
+BUDGET_TOKENS = 10_000_000
+TASK_BYTES = 16 * 1024 * 1024
 _LONGEST_TTL = 1000 * 365 * 86400.0
 _EARLIEST = datetime(1, 1, 3, tzinfo=UTC).timestamp()
 _LATEST = datetime(9999, 12, 29, tzinfo=UTC).timestamp()
@@ -103,6 +107,15 @@ def whole(field: str, value: object, least: int = 0, most: int = 2**63 - 1) -> i
     return int(value)
 
 
+def limit(value: object) -> int:
+    """How many results a call is to return at once."""
+    return whole("limit", value, most=RESULTS)
+
+
+def budget(value: object, least: int = 1) -> int:
+    return whole("budget", value, least, BUDGET_TOKENS)
+
+
 def fraction(field: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InvalidInput(f"{field} must be a number from 0 to 1.")
@@ -116,6 +129,17 @@ def ttl(value: object) -> float:
     if not 0 < seconds <= _LONGEST_TTL:
         raise InvalidInput("ttl must be above 0 and at most 1,000 years; None means no expiry.")
     return float(seconds)
+
+
+def time_zone(field: str, value: object) -> str:
+    zone = name(field, value)
+    try:
+        dates.zone_of(zone)
+    except (KeyError, ValueError, OSError):
+        raise InvalidInput(
+            f"{field} must be a time zone such as Europe/Berlin, or an offset such as +05:30."
+        ) from None
+    return zone
 
 
 def instant(field: str, value: object) -> float:

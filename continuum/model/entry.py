@@ -66,6 +66,9 @@ class Entry(msgspec.Struct, frozen=True):
     """One memory. `reads`, `importance` and `relevance` are snapshots.
 
     `profile` wrote its present text. `creator` is the profile that wrote its first version.
+    A forgotten entry is `archived` if it was replaced, retracted or pruned, and not just unused.
+    `worked` and `failed` count the decisions that relied on it, by how they turned out.
+    At `expires_at` it is deleted, unless it only `turns_cold` then.
     """
 
     key: str
@@ -95,6 +98,10 @@ class Entry(msgspec.Struct, frozen=True):
     expires_at: datetime | None
     reason: str
     creator: str = ""
+    archived: bool = False
+    worked: int = 0
+    failed: int = 0
+    turns_cold: bool = False
 
     def __hash__(self) -> int:
         return hash((self.namespace, self.scope, self.key, self.version))
@@ -109,13 +116,18 @@ class Erased(int):
     """What `erase` returns: the number of entries that it removed.
 
     `reverted` has the keys of other writers' entries, which lost the erased writer's edits.
+    `others` names the other profiles that still have entries from a session of the erased name.
     """
 
     reverted: tuple[str, ...]
+    others: tuple[str, ...]
 
-    def __new__(cls, removed: int, reverted: Iterable[str] = ()) -> Self:
+    def __new__(
+        cls, removed: int, reverted: Iterable[str] = (), others: Iterable[str] = ()
+    ) -> Self:
         erased = super().__new__(cls, removed)
         erased.reverted = tuple(reverted)
+        erased.others = tuple(others)
         return erased
 
 
@@ -160,6 +172,8 @@ class Stats(msgspec.Struct, frozen=True):
 
     `cells[tier][heat]` counts entries. `moves` counts past moves in the namespace, such as
     `slow>glacial`. `degraded` names what is out of reach, and is empty when all is well.
+    `fast_elsewhere` counts the fast entries that other processes hold in the namespace. Only they
+    can read those, so the other counts leave them out.
     """
 
     entries: int
@@ -173,3 +187,4 @@ class Stats(msgspec.Struct, frozen=True):
     backend: str
     embedder: str | None
     degraded: tuple[str, ...]
+    fast_elsewhere: int = 0

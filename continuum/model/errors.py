@@ -29,6 +29,10 @@ class QuotaExceeded(ContinuumError):
     """The namespace is past one of its quotas. Nothing was written."""
 
 
+class AccessDenied(ContinuumError):
+    """A server refused the token, or the token does not allow the call. Nothing was written."""
+
+
 class EmbedderMismatch(ContinuumError):
     """The store's vectors were made by another embedder."""
 

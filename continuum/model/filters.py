@@ -9,6 +9,7 @@ from typing import Any, TypedDict, TypeVar
 import msgspec
 
 from continuum.model import checks
+from continuum.model.ageing import is_archived
 from continuum.model.entry import Heat, Kind, Scope, Tier
 from continuum.model.errors import InvalidInput
 from continuum.model.record import Record
@@ -42,6 +43,8 @@ class FilterArguments(TypedDict, total=False):
 
 
 class Filters(msgspec.Struct, frozen=True):
+    """Without `archived`, a forgotten record matches only if it is disused."""
+
     prefix: str | None = None
     kinds: frozenset[Kind] | None = None
     scopes: frozenset[Scope] | None = None
@@ -54,6 +57,7 @@ class Filters(msgspec.Struct, frozen=True):
     since: float | None = None
     until: float | None = None
     where: tuple[tuple[str, str, Any], ...] = ()
+    archived: bool = True
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], default_heat: Iterable[Heat]) -> "Filters":
@@ -74,6 +78,7 @@ class Filters(msgspec.Struct, frozen=True):
     def matches(self, record: Record) -> bool:
         return (
             (self.heat is None or record.state.heat in self.heat)
+            and (self.archived or not is_archived(record))
             and (self.kinds is None or record.kind in self.kinds)
             and (self.scopes is None or record.scope in self.scopes)
             and (self.tiers is None or record.state.tier in self.tiers)

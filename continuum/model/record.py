@@ -77,6 +77,44 @@ class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
     line: str
 
 
+class Span(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The characters of a turn that a finding was drawn from, or with `echo` that restate it."""
+
+    finding: str  # its key
+    start: int
+    end: int
+    echo: bool = False
+    hidden: bool = False
+
+
+class PriorState(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What an entry loses when it goes to the archive, and gets back when it is restored."""
+
+    tier: Tier
+    heat: Heat
+    pinned: bool
+    validated: bool
+
+
+class Credit(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The results that bear on an entry: see `results.py`."""
+
+    worked: tuple[int, ...] = ()  # checksums of the ids of debates that relied on it
+    failed: tuple[int, ...] = ()
+    own: bool | None = None  # of a verdict: whether its own debate's decision worked
+
+
+NO_CREDIT = Credit()
+
+
+class Vouching(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The part of an entry's state that validating it changes."""
+
+    tier: Tier
+    validated: bool
+    confidence: float | None
+
+
 class State(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Where an entry is and how it has been used: all that can change under one version."""
 
@@ -97,7 +135,12 @@ class State(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     rounds: tuple[int, ...] = ()
     review: int | None = 0  # the cycle that idleness is indexed from; None when never due
     todo: int = 0
+    quoted: bool = False  # it is a finding, and turns have spans of it
+    drawn: bool = False  # those turns are its only sources
+    before: PriorState | None = None  # while it is replaced or retracted
     trail: tuple[Trace, ...] = ()
+    credit: Credit | None = None
+    before_results: Vouching | None = None  # while results decide whether it is validated
 
 
 NO_STATE = State()
@@ -130,6 +173,13 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     sources: tuple[Source, ...] = ()
     creator: Writer | None = None  # None if it is this version's own writer: see `authorship.py`
     editors: tuple[Writer, ...] = ()
+    said_at: float | None = None  # when its text was last written, if not at `updated_at`
+    spans: tuple[Span, ...] = ()  # of a turn: see `turns.py`
+    uncut: str | None = None  # the text that they are counted in, if that is not the content
+    role: str | None = None  # of the speaker of a turn or finding, where `author` is their name
+    zone: str | None = None  # the speaker's time zone, by name or as an offset; None is UTC
+    frame: str | None = None  # of a turn that an earlier message framed: see `text/frames.py`
+    repeats: tuple[float, ...] = ()  # of a finding: the times before `said` at which it was said
 
     @property
     def writer(self) -> Writer:
@@ -138,8 +188,6 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def created_by(self) -> Writer:
         return self.creator or self.writer
-
-    said_at: float | None = None  # when its text was last written, if not at `updated_at`
 
     @property
     def owner(self) -> Owner:
@@ -162,6 +210,25 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return self.key.startswith("turn:") and "turn" in self.tags
 
     @property
+    def speaker_role(self) -> str | None:
+        """Such as "user" or "assistant", even where the message had a name."""
+        return self.role or self.author
+
+    @property
+    def by_user(self) -> bool:
+        return self.speaker_role == "user"
+
+    @property
+    def speaker(self) -> str | None:
+        """The name that its message had, if any."""
+        return self.author if self.role else None
+
+    @property
+    def in_prompts(self) -> bool:
+        """False for a turn that is kept only as a record, such as a request to forget."""
+        return self.index or not self.is_turn
+
+    @property
     def text(self) -> str:
         return self.content if self.search_text is None else self.search_text
 
@@ -178,7 +245,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def counter(self) -> str:
-        """The profile whose cycles age this entry; the empty name holds the highest count."""
+        """The profile whose cycles age this entry; the empty name counts for shared entries."""
         return "" if self.scope is Scope.SHARED else self.profile
 
     @property

@@ -11,6 +11,7 @@ from continuum.model.record import Life, Record, State
 _HEIGHT = {tier: height for height, tier in enumerate(Tier)}
 _WITH_DEADLINE = (Life.FIXED, Life.SLIDING)
 _MOST_TAGS = 64
+_MOST_REPEATS = 98
 
 
 class KeyTaken(Conflict):
@@ -44,6 +45,9 @@ def restated(old: Record, new: Record) -> Record:
         tags=tuple(dict.fromkeys((*old.tags, *new.tags)))[:_MOST_TAGS],
         metadata=metadata or None,
         author=new.author or old.author,
+        role=new.role if new.author else old.role,
+        zone=old.zone if new.occurred_at is None else new.zone,
+        repeats=_repeats(old, new),
     )
     was = old.state
     if _HEIGHT[was.tier] >= _HEIGHT[new.state.tier]:
@@ -55,6 +59,14 @@ def restated(old: Record, new: Record) -> Record:
     if _outlasts(was, new.state):
         record = record.with_state(life=was.life, ttl=was.ttl, expires_at=was.expires_at)
     return record
+
+
+def _repeats(old: Record, new: Record) -> tuple[float, ...]:
+    """A finding counts the times that it was said. The first and the latest are kept."""
+    if not (old.state.quoted and new.state.quoted):
+        return old.repeats
+    *earlier, _ = sorted((*old.repeats, old.said, min(new.repeats, default=new.said)))
+    return (earlier[0], *earlier[1:][-_MOST_REPEATS:])
 
 
 def _outlasts(old: State, new: State) -> bool:

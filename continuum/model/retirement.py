@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from continuum.model import requests
-from continuum.model.ageing import renewed, traced
+from continuum.model.ageing import DISUSED, level, prior_state, renewed, restored_state, traced
 from continuum.model.batch import Put
 from continuum.model.entry import Heat, Kind, Tier
 from continuum.model.record import Record
@@ -54,14 +54,24 @@ def archiving(
     """
     record = unmarked(requests.in_place(tuple(stack), now))
     record = replace(record, metadata={**(record.metadata or {}), **marks}, updated_at=now)
-    return Put(renewed(traced(record, now, reason, **_ARCHIVED), now, settings), stack[0].version)
+    before = prior_state(record.state, stack[0].state.heat)
+    record = traced(record, now, reason, before=before, **_ARCHIVED)
+    return Put(renewed(record, now, settings), stack[0].version)
 
 
-def restoring(record: Record, now: float) -> Put:
-    """The write that brings a retired entry back."""
-    heat = Heat.HOT if record.kind in (Kind.PREFERENCE, Kind.CORRECTION) else Heat.WARM
-    revived = traced(unmarked(record), now, "restored", heat=heat, read_at=now)
-    return Put(replace(revived, version=0, updated_at=now), record.version)
+def restoring(record: Record, now: float, settings: Settings) -> Put:
+    """The write that brings a retired entry back, as it stood before."""
+    revived = traced(unmarked(record), now, "restored", read_at=now, **restored_state(record))
+    revived = replace(renewed(revived, now, settings), version=0, updated_at=now)
+    return Put(revived, record.version)
+
+
+def bare_marks(record: Record) -> dict[str, Any]:
+    """The metadata that makes a record retired, without anyone's reasons."""
+    marks = (record.metadata or {}) if is_retired(record) else {}
+    if SUPERSEDED_BY in marks:
+        return {SUPERSEDED_BY: marks[SUPERSEDED_BY]}
+    return {RETRACTED: ""} if marks else {}
 
 
 def replaced_keys(record: Record) -> tuple[str, ...]:
@@ -90,14 +100,16 @@ def succeeding(successor: Record, olds: Sequence[Record]) -> Record:
 def inheriting(successor: Record, olds: Sequence[Record]) -> Record:
     """What replaces a preference is a preference, or it would soon leave the prompt."""
     kinds = {old.kind for old in olds}
-    standing = next((kind for kind in _STANDING if kind in kinds), None)
-    if successor.kind is not Kind.FACT or standing is None:
+    prior_state = next((kind for kind in _STANDING if kind in kinds), None)
+    if successor.kind is not Kind.FACT or prior_state is None:
         return successor
-    return replace(successor, kind=standing)
+    return replace(successor, kind=prior_state)
 
 
 def heat_then(past: Record, current: Record) -> Heat:
     """The heat under which `as_of` shows a past version of an entry."""
     if is_retired(past):
         return Heat.FORGOTTEN
-    return Heat.WARM if is_retired(current) else current.state.heat
+    if is_retired(current) or level(current.state) == DISUSED:
+        return Heat.WARM
+    return current.state.heat

@@ -1,11 +1,46 @@
 """Importance and relevance, computed from stored facts, and the `Entry` that shows them."""
 
 from datetime import UTC, datetime
+from typing import Any, NoReturn
 
+from continuum.model.ageing import is_archived
 from continuum.model.entry import Entry, Kind
-from continuum.model.frozen import EMPTY, freeze
-from continuum.model.record import Record
+from continuum.model.record import Life, Record
 from continuum.model.settings import Settings
+
+# JSON containers that refuse change, so a caller cannot edit a cached entry by accident.
+
+
+def _refuse(*_args: object, **_kwargs: object) -> NoReturn:
+    raise TypeError("An entry's metadata is read-only: copy it, and pass the copy to update().")
+
+
+class FrozenDict(dict[str, Any]):
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class FrozenList(list[Any]):
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+EMPTY = FrozenDict()
+
+
+def freeze(value: Any) -> Any:
+    if isinstance(value, dict):
+        return FrozenDict({name: freeze(item) for name, item in value.items()})
+    if isinstance(value, list):
+        return FrozenList(freeze(item) for item in value)
+    return value
+
 
 FRESH_CYCLES = 100
 _instant = datetime.fromtimestamp
@@ -66,4 +101,8 @@ def snapshot(record: Record, now: float, cycle: int, settings: Settings) -> Entr
         None if state.expires_at is None else _instant(state.expires_at, UTC),
         state.trail[-1].reason if state.trail else "written here",
         record.profile if record.creator is None else record.creator.profile,
+        is_archived(record),
+        0 if state.credit is None else len(state.credit.worked),
+        0 if state.credit is None else len(state.credit.failed),
+        state.expires_at is not None and state.life is Life.TIER and record.durable,
     )

@@ -56,6 +56,7 @@ class Settings:
     enable_coordinated_writes: bool = True
     enable_cross_debate_memory: bool = True
 
+    strict_lifecycle: bool = False
     hot_tokens: int = 2000
     warm_tokens: int = 500
     bank_lines: int = 99
@@ -76,6 +77,7 @@ class Settings:
     judge: str = ""
     judge_extracts: bool = False
 
+    sync_writes: bool = True
     flush_interval: float = 1.0
     promote_interval: float = 1.0
     sweep_interval: float = 30.0

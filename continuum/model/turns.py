@@ -1,42 +1,27 @@
-"""The turns of a conversation, the findings drawn from them, and how a turn follows its finding.
+"""The turns of a conversation, the findings drawn from them, and how a turn follows its findings.
 
-A finding repeats words of its turn, and often the reply repeats them again. So when a finding is
-replaced, edited or deleted, those words are cut from the turns in the same commit. Otherwise a
-prompt would go on quoting them.
+A finding repeats words of its turns, and often a reply repeats them again. Each such turn has a
+`Span` for those words. When the finding is replaced, retracted or edited they are hidden, and when
+it is deleted they are cut for good, in the same commit. Otherwise prompts would go on quoting them.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from continuum.model import retirement
+from continuum.model import requests, retirement, spans
 from continuum.model.batch import Delete, Put
-from continuum.model.record import Record
+from continuum.model.record import Record, Span
 from continuum.model.settings import Settings
 
-# The starts of keys and the names in metadata are part of the stored format.
+# The starts of keys, the tags and the reasons are part of the stored format.
 TURN = "turn"  # a turn's tag, and with a colon the start of its key
 SUMMARY = "summary"  # the same for the summary of a session
-TURNS = "turns"  # on a finding: the keys of the turns that hold its words
-FINDINGS = "findings"  # on a turn: the keys of the findings that were drawn from it
-_CUT = "cut_for"  # on a turn: the keys of the findings whose words it has lost
-
+EXTRACTED = "extracted"  # a finding's tag
+# Why a turn that said nothing but its findings is in the archive.
 _WITH_ITS_FINDING = "its finding was replaced or retracted"
 _OUTDATED = "its finding was edited"
-_MOST_LINKS = 32
-# Splits after a sentence or a line, and keeps every character.
-_SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])")  # noqa: RUF001
-_WORD = re.compile(r"\w{4,}|\w*\d\w*")
-_STEM = 5  # letters
-# What marks a sentence as a finding, or joins its words, and says nothing about its subject.
-_FILLER = re.compile(
-    "actually|also|always|been|decided|does|from|have|instead|into|like|never|over|please"
-    "|prefers?|really|should|than|that|their|them|then|there|they|this|user|want|were|what|when"
-    "|will|with|would|your"
-)
-
-Step = Put | Delete
 
 
 def is_turn(record: Record) -> bool:
@@ -47,132 +32,123 @@ def is_summary(record: Record) -> bool:
     return record.key.startswith("summary:") and bool(record.sources)
 
 
-def turn_keys_of(finding: Record) -> tuple[str, ...]:
-    """The keys of the turns that hold a finding's words. They have the finding's owner."""
-    return _keys(finding, TURNS)
+def finding_keys_of(turn: Record) -> list[str]:
+    """The keys of the findings that were drawn from a turn. They have the turn's owner."""
+    return list(dict.fromkeys(span.finding for span in turn.spans if not span.echo))
 
 
-def finding_keys_of(turn: Record) -> tuple[str, ...]:
-    return _keys(turn, FINDINGS)
+def quoted_keys_of(turn: Record) -> list[str]:
+    """The same, and those of the findings that it only restates."""
+    return list(dict.fromkeys(span.finding for span in turn.spans))
 
 
-def _keys(record: Record, name: str) -> tuple[str, ...]:
-    """Metadata is the user's too, so any name may hold anything."""
-    listed = (record.metadata or {}).get(name)
-    if not isinstance(listed, list):
-        return ()
-    return tuple(key for key in listed if isinstance(key, str) and key)
+def whole_text(turn: Record) -> str:
+    """A turn's text with its hidden spans. The positions of spans are counted in this."""
+    return turn.content if turn.uncut is None else turn.uncut
 
 
-def linked(finding: Record, keys: Sequence[str]) -> Record:
-    """The finding, with these as its turns."""
-    latest = list(dict.fromkeys(keys))[-_MOST_LINKS:]
-    return replace(finding, metadata={**(finding.metadata or {}), TURNS: latest})
+def with_origin(turn: Record, key: str, finding: str) -> Record:
+    """The turn, with the spans that the finding with this key and text was drawn from."""
+    found = (Span(key, *each) for each in spans.origin(whole_text(turn), finding))
+    return replace(turn, spans=tuple(dict.fromkeys((*turn.spans, *found))))
+
+
+def with_echoes(reply: Record, key: str, finding: str) -> Record:
+    """The reply, with the spans that restate the finding with this key and text."""
+    found = (Span(key, *each, echo=True) for each in spans.restatements(whole_text(reply), finding))
+    return replace(reply, spans=tuple(dict.fromkeys((*reply.spans, *found))))
+
+
+def is_unedited(finding: Record) -> bool:
+    """A finding's key is made from the text that it was first stored with."""
+    return finding.key.startswith(requests.content_key(finding.content))
+
+
+def hides_its_words(finding: Record) -> bool:
+    return retirement.is_retired(finding) or not is_unedited(finding)
 
 
 def still_linked(old: Record, new: Record) -> Record:
-    """The next version of an entry. A finding keeps its turns, even if its metadata is replaced."""
-    keys = [key for key in turn_keys_of(old) if key.startswith("turn:")]
-    return linked(new, [*keys, *turn_keys_of(new)]) if keys else new
+    """The next version of an entry, with the links of the last.
+
+    A span whose words an edit has removed stays as an empty one, since the history has them.
+    """
+    if old.state.quoted:
+        new = new.with_state(quoted=True, drawn=old.state.drawn and new.state.drawn)
+    elif new.state.drawn:  # it was remembered before anyone said it
+        new = new.with_state(drawn=False)
+    if not old.spans:
+        return new
+    if new.content == old.content:
+        return new if new.spans else replace(new, spans=old.spans, uncut=old.uncut)
+    text, moved = whole_text(old), []
+    for span in old.spans:
+        found = [] if span.hidden else spans.verbatim(new.content, text[span.start : span.end])
+        moved += [replace(span, start=start, end=end) for start, end in found or [(0, 0)]]
+    return replace(new, spans=tuple(dict.fromkeys(moved)), uncut=None)
 
 
-def sentences_of(text: str) -> list[str]:
-    """Pieces that join up to the text again."""
-    return [piece for piece in _SENTENCE_END.split(text) if piece]
+def unlinked(turn: Record, key: str) -> Put:
+    """The write that frees a turn's words from a finding. Hidden ones stay hidden."""
+    kept = tuple(span for span in turn.spans if span.finding != key or span.hidden)
+    uncut = turn.uncut if kept else None
+    return Put(replace(turn, spans=kept, uncut=uncut, version=0), follows=True)
 
 
-def _stems(text: str) -> set[str]:
-    words = _WORD.findall(text.casefold())
-    return {word[:_STEM] for word in words if not _FILLER.fullmatch(word)}
+def _without(text: str, cuts: Iterable[Span], kept: Sequence[Span] = ()) -> tuple[str, list[Span]]:
+    """The text without some spans, and where the `kept` ones stand in what is left."""
+    pieces, removed, position = [], [], 0
+    for cut in sorted(cuts, key=lambda span: span.start):
+        if cut.end > position:
+            pieces.append(text[position : cut.start])
+            removed.append((max(cut.start, position), cut.end))
+            position = cut.end
 
+    def shifted(place: int) -> int:
+        return place - sum(min(place, end) - start for start, end in removed if start < place)
 
-def without(turn: Record, finding: Record) -> str:
-    """What is left of a turn's text without the words of a finding."""
-    verbatim = r"\s+".join(map(re.escape, finding.content.split()))
-    rest, found = re.subn(rf"{verbatim}[ \t]*", "", turn.content)
-    if found:
-        return rest.strip()
-    if not turn.content:
-        return ""
-    stems = _stems(finding.content)
-    sentences = sentences_of(turn.content)
-    own = [_stems(sentence) for sentence in sentences]
-    if turn.author == finding.author:
-        # A model's finding rewords the sentences that are most like it, or else the whole turn.
-        most = max(len(stems & each) for each in own)
-        goes = [len(stems & each) == most for each in own]
-    else:
-        # Another speaker echoes it in a sentence where the two have half of either's words.
-        goes = [2 * len(stems & each) >= max(1, min(len(stems), len(each))) for each in own]
-    kept = (sentence for sentence, gone in zip(sentences, goes, strict=True) if not gone)
-    return "".join(kept).strip()
-
-
-def following(
-    turn: Record, before: Record, after: Record | None, now: float, settings: Settings
-) -> list[Step]:
-    """What becomes of a turn when its finding goes from `before` to `after`. None is deleted."""
-    if after is None:
-        return _after_delete(turn, before, now)
-    if after.content != before.content:
-        return _hiding(turn, before, _OUTDATED, now, settings)
-    was_retired, is_retired = retirement.is_retired(before), retirement.is_retired(after)
-    if is_retired and not was_retired:
-        return _hiding(turn, before, _WITH_ITS_FINDING, now, settings)
-    if was_retired and not is_retired and _archived_for(turn, before) == _WITH_ITS_FINDING:
-        return _showing(turn, now)
-    return []
-
-
-def _archived_for(turn: Record, finding: Record) -> str | None:
-    """The reason, if the turn went to the archive because it said nothing but this finding."""
-    reason = (turn.metadata or {}).get(retirement.RETRACTED)
-    is_last_cut = _keys(turn, _CUT)[-1:] == (finding.key,)
-    if retirement.is_retired(turn) and is_last_cut and reason in (_WITH_ITS_FINDING, _OUTDATED):
-        return str(reason)
-    return None
-
-
-def _with_cuts(turn: Record, keys: Sequence[str]) -> Record:
-    metadata = {name: value for name, value in (turn.metadata or {}).items() if name != _CUT}
-    if keys:
-        metadata[_CUT] = list(keys)
-    return replace(turn, metadata=metadata or None)
+    moved = [replace(span, start=shifted(span.start), end=shifted(span.end)) for span in kept]
+    return "".join(pieces) + text[position:], moved
 
 
 def _says_nothing(text: str) -> bool:
     return re.search(r"\w", text) is None
 
 
-def _hiding(
-    turn: Record, finding: Record, reason: str, now: float, settings: Settings
-) -> list[Step]:
-    """The turn's history keeps the words, as the archive keeps the finding."""
-    cuts = _keys(turn, _CUT)
-    if finding.key in cuts:
-        return []
-    rest = without(turn, finding)
-    noted = _with_cuts(turn, [*cuts, finding.key])
-    if not _says_nothing(rest):
-        return [Put(replace(noted, content=rest, version=0, updated_at=now))]
-    if retirement.is_retired(turn):
-        return []
-    marks = {retirement.RETRACTED: reason}
-    return [retirement.archiving([noted], reason, marks, now, settings)]
+def _left_with_a_finding(turn: Record) -> bool:
+    reason = (turn.metadata or {}).get(retirement.RETRACTED)
+    return retirement.is_retired(turn) and reason in (_WITH_ITS_FINDING, _OUTDATED)
 
 
-def _showing(turn: Record, now: float) -> list[Step]:
-    whole = _with_cuts(turn, _keys(turn, _CUT)[:-1])
-    return [retirement.restoring(whole, now)]
-
-
-def _after_delete(turn: Record, finding: Record, now: float) -> list[Step]:
-    """Deleting the turn takes its history and vectors. What else it said is then written again."""
-    delete = Delete(turn.owner, turn.key)
-    if _archived_for(turn, finding):
-        return [delete]
-    already_cut = finding.key in _keys(turn, _CUT)
-    rest = turn.content if already_cut else without(turn, finding)
-    if _says_nothing(rest):
-        return [delete]
-    return [delete, Put(replace(turn, content=rest, version=0, updated_at=now))]
+def following(
+    turn: Record, findings: Mapping[str, Record | None], now: float, settings: Settings
+) -> Put | Delete | None:
+    """The write that makes a turn agree with these findings, by key. None stands for deleted."""
+    deleted = {key for key, finding in findings.items() if finding is None}
+    hiding = {key: hides_its_words(finding) for key, finding in findings.items() if finding}
+    cuts = [span for span in turn.spans if span.finding in deleted]
+    kept = [
+        replace(span, hidden=hiding.get(span.finding, span.hidden))
+        for span in turn.spans
+        if span.finding not in deleted
+    ]
+    if tuple(kept) == turn.spans:
+        return None
+    text, kept = _without(whole_text(turn), cuts, kept)
+    if cuts and _says_nothing(text):
+        return Delete(turn.owner, turn.key)
+    hidden = [span for span in kept if span.hidden]
+    shown = _without(text, hidden)[0]
+    is_empty = bool(hidden) and _says_nothing(shown)
+    content = (text if is_empty else shown).strip()
+    uncut = text if kept and text != content else None
+    record = replace(turn, content=content, uncut=uncut, spans=tuple(kept))
+    if is_empty and not retirement.is_retired(turn):
+        retired = any(each and retirement.is_retired(each) for each in findings.values())
+        reason = _WITH_ITS_FINDING if retired else _OUTDATED
+        put = retirement.archiving([record], reason, {retirement.RETRACTED: reason}, now, settings)
+    elif not is_empty and _left_with_a_finding(turn):
+        put = retirement.restoring(record, now, settings)
+    else:
+        put = Put(replace(record, version=0, updated_at=now))
+    return replace(put, expect=None, follows=True, purge=bool(cuts))

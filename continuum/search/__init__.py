@@ -1,4 +1,5 @@
-"""Hybrid search: one analyzer and one ranker over in-process indexes.
+"""Hybrid search: one ranker over in-process indexes.
 
-It may import `graph`, `formats`, `stores`, `support` and `model`.
+A query enters at `indexes.py`. `search.py` then gets each owner's segment from `loading/`, or
+candidates from `large/` if the owner is too large to load, and `ranking/` scores them.
 """

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from continuum.search import analyzer
 from continuum.search.embedding import chunks
 from continuum.search.embedding.chunks import Span
+from continuum.text import terms as analyzer
 
 LENGTH = 480  # characters; an entry up to this long is its own passage
 _MEANING = 1.0  # what a cosine of 1 is worth, where having every term of the query is worth 1

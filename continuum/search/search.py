@@ -7,23 +7,29 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
+
 from continuum.model import retirement
+from continuum.model.entry import Scope
 from continuum.model.record import Owner, Record
 from continuum.model.settings import Settings
-from continuum.search import ranker, signals, turns
-from continuum.search.candidates import Candidates
+from continuum.model.speech import TIME_ZONE
+from continuum.search import traits
 from continuum.search.embedding.service import Embedding
-from continuum.search.filling import Filling, Reader
-from continuum.search.follower import Follower
-from continuum.search.leading import Leading, Outdated
-from continuum.search.loading import Loader
+from continuum.search.index.segment import HEAT_BITS, Segment
+from continuum.search.large.candidates import Candidates
+from continuum.search.lazy_records import LazyRecords, Outdated
+from continuum.search.loading.follower import Follower
+from continuum.search.loading.loader import Loader
+from continuum.search.loading.vector_backfill import Reader, VectorBackfill
 from continuum.search.query import Found, Query
-from continuum.search.rows import Beyond, Part, Rows
-from continuum.search.segment import HEAT_BITS, Segment
-from continuum.search.vectors import Floats
-from continuum.stores.slot import live
+from continuum.search.ranking import pool, prompt, ranker, reversals, shortlist, signals
+from continuum.search.ranking.rows import Beyond, Part, Rows
+from continuum.search.vectors.exact import Floats
+from continuum.stores.key_state import live
 from continuum.stores.sql.store import SqlStore
 from continuum.support import log
+from continuum.text import dates
 
 # While a large owner's candidates leave the page short, this many times more are taken.
 _WIDENINGS = (1, 10, 100, 1000, 1_000_000)
@@ -55,6 +61,7 @@ class Search:
         self._model = embedding.model
         self._named: list[str] = []
         self._topic: str | None = None
+        self._caught_up: Follower | None = None
         self._vector: Floats | None = query.vector
         self._deadline: float | None = None  # for the vectors that it has to wait for
         self._related = False  # whether the last ranking found any entry related to the query
@@ -63,7 +70,7 @@ class Search:
         """The text that is embedded depends on the authors that the segments know."""
         text = self._query.text
         self._named = sorted({name for each in segments for name in self._named_in(each)})
-        topic = turns.without_authors(text, self._named) if self._named else text
+        topic = traits.without_authors(text, self._named) if self._named else text
         if self._query.vector is None and topic != self._topic:
             self._topic, self._vector = topic, await self._embedding.query(topic)
 
@@ -71,18 +78,27 @@ class Search:
         """The authors that the query names, unless the search can see nothing of theirs."""
         query = self._query
         authors = segment.authors.copy()  # another search may be loading it, in a thread
-        named = turns.named_authors(query.text, authors) if authors else []
+        named = traits.named_authors(query.text, authors) if authors else []
         if not named or segment.entries or query.as_of is not None:
             return named
-        heats, seen = sum(HEAT_BITS[heat] for heat in query.heats), []
+        heats, seen = sum(HEAT_BITS[level] for level in query.levels), []
         for name in named:
             rows = (segment.column("author") == authors[name]).nonzero()
             if (segment.column("heat")[rows] & heats).any():
                 seen.append(name)
         return seen
 
+    async def _localise(self) -> None:
+        """A query that names a day means it in the profile's time zone."""
+        text = self._query.text
+        if dates.may_be_relative(text) or dates.may_name(text):
+            for owner in (each for each in self._owners if each.scope is Scope.PERSISTENT):
+                marks = await self._sql.holdings.observed(owner, [TIME_ZONE])
+                self._query = self._query._replace(zone=marks.get(TIME_ZONE) or None)
+
     async def run(self, follower: Follower) -> list[Found]:
         """Call it with the follower's lock held."""
+        await self._localise()
         model = await self._embedding.ready()
         if follower.model is not model:
             follower.clear()
@@ -99,7 +115,7 @@ class Search:
         for widening in _WIDENINGS:
             await self._gather(follower, segments, large, widening)
             found = await self._ranked(follower, segments, large)
-            if len(found) == self._query.limit or all(map(self._exhausted, large.values())):
+            if len(found) >= self._query.limit or all(map(self._exhausted, large.values())):
                 break
         return self._with_stand_ins(found, segments)
 
@@ -107,9 +123,24 @@ class Search:
         # If the nearest entries are not related to the query, then no further ones are.
         return candidates.all_keywords and (candidates.all_near or not self._related)
 
-    async def _current(self, follower: Follower) -> dict[Owner, Segment]:
+    async def catch_up(self, follower: Follower) -> None:
+        """Do ahead of `run` what needs no vector. Call it with the follower's lock held."""
         follower.take_fast(self._owners)
         await follower.pull()
+        for owner in filter(follower.segments.__contains__, self._owners):
+            try:
+                await follower.refresh(owner)
+            except BaseException:
+                follower.drop(owner)
+                raise
+        # An owner that is loaded later takes its fast entries then, and must pull afterwards.
+        if all(owner in follower.segments for owner in self._owners):
+            self._caught_up = follower
+
+    async def _current(self, follower: Follower) -> dict[Owner, Segment]:
+        if self._caught_up is not follower:
+            follower.take_fast(self._owners)
+            await follower.pull()
         segments = {}
         for owner in self._owners:
             try:
@@ -160,16 +191,17 @@ class Search:
             return
         if self._deadline is None:
             self._deadline = time.monotonic() + self._settings.vector_wait
-        filling, behind = Filling(self._embedding, self._model, segment, read), segment.behind
-        await filling.find()
-        await filling.make(self._deadline)
+        backfill = VectorBackfill(self._embedding, self._model, segment, read)
+        behind = segment.behind
+        await backfill.find()
+        await backfill.make(self._deadline)
         if segment.behind and segment.unembedded and not behind:
             event = "keywords stood in for vectors that are not made yet: `reindex` makes them all"
             log.warning(event, entries=len(segment.unembedded))
 
     async def _part(self, segment: Segment, candidates: Candidates | None = None) -> Part:
         query, cosines = self._query, None
-        visible = segment.column("heat") & sum(HEAT_BITS[heat] for heat in query.heats) != 0
+        visible = segment.column("heat") & sum(HEAT_BITS[level] for level in query.levels) != 0
         if query.as_of is not None:
             visible &= segment.column("updated") <= query.as_of
         if self._vector is not None and segment.vectors is not None:
@@ -191,18 +223,51 @@ class Search:
         if not parts:
             return []
         rows, floor = Rows(parts), self._model.floor if self._model else None
-        measured, now = None, self._sql.clock()
-        if self._model is not None and getattr(self._model.embedder, "lexical", False):
-            keywords = Rows([part._replace(cosines=None) for part in parts])
+        now = self._sql.clock()
+        leading = LazyRecords(follower, segments, query, partial(self._loader.source, model=None))
+        if not query.pool:
+            if (scored := self._scored(rows, now)) is None:
+                return []
+            choose = partial(ranker.choose, rows, scored, query, now, self._settings)
+            return await leading.choose(rows, scored.scores, choose)
+
+        async def hits(among: Rows) -> list[Found]:
+            if query.prompt and prompt.is_with_an_assistant(among):
+                among.dialogue = None
+            if (scored := self._scored(among, now)) is None:
+                return []
+            scores = order = scored.scores
+
+            def choose() -> list[Found]:
+                return pool.hits(among, scored, pool.leading(among, order, query))
+
+            ranking = prompt.Ranking(among, scored, query) if query.prompt else None
+            if ranking is not None:
+                scores = order = ranking.fit
+            if isinstance(among, shortlist.Shortlist):
+                scores, hit = np.zeros(rows.size, np.float32), scores > 0
+                scores[among.places[hit]] = order[hit]
+            return await leading.choose(rows, scores, choose if ranking is None else ranking.hits)
+
+        few = shortlist.of(rows, query, now)
+        found = [] if few is None else await hits(few)
+        if few is None or (len(found) < query.limit and not few.complete):
+            found = await hits(rows)
+        unranked = np.zeros(rows.size, np.float32)
+        return found + await leading.choose(
+            rows, unranked, partial(reversals.find, rows, query, floor)
+        )
+
+    def _scored(self, rows: Rows, now: float) -> ranker.Scored | None:
+        """None if nothing is related to the query."""
+        query, model, measured = self._query, self._model, None
+        if model is not None and getattr(model.embedder, "lexical", False):
+            keywords = Rows([part._replace(cosines=None) for part in rows.parts])
             measured = signals.measure(keywords, query, self._named, None, now)
+        floor = model.floor if model else None
         measured = measured or signals.measure(rows, query, self._named, floor, now)
-        if measured is None:
-            return []
-        self._related = True
-        scored = ranker.score(rows, measured, query)
-        choose = partial(ranker.choose, rows, scored, query, now, self._settings)
-        leading = Leading(follower, segments, query, partial(self._loader.source, model=None))
-        return await leading.choose(rows, scored.scores, choose)
+        self._related = measured is not None
+        return None if measured is None else ranker.score(rows, measured, query)
 
     def _with_stand_ins(self, found: list[Found], segments: dict[Owner, Segment]) -> list[Found]:
         """Say so, in the counters and in `why`, where an embedder's part fell to keywords."""
@@ -221,10 +286,13 @@ class Search:
         namespace = self._owners[0].namespace
         replaced = await self._sql.history_at(namespace, [owner.id for owner in segments], at)
         stacks = {name: s for each in segments.values() for name, s in each.stacks.items()}
-        slots, _ = await self._sql.slots(
+        key_states, _ = await self._sql.key_states(
             namespace, list({r.id for r in replaced} - stacks.keys()), []
         )
-        stacks |= {name: live(slot.records, self._sql.clock()) for name, slot in slots.items()}
+        stacks |= {
+            name: live(key_state.records, self._sql.clock())
+            for name, key_state in key_states.items()
+        }
         then: dict[str, Record] = {}
         for record in [*replaced, *(r for stack in stacks.values() for r in stack[:0:-1])]:
             stack = stacks.get(entry_id := record.id)

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from continuum.model import debate_parts, stamps
+from continuum.model import stamps
 from continuum.model.ageing import after_reads, arrival_todo
 from continuum.model.batch import Batch, Delete, Move, Operation, Put, Touch, lifts, target
 from continuum.model.errors import Conflict, OutcomeUnknown, TierUnavailable
 from continuum.model.record import Record, Todo
 from continuum.model.settings import Settings
-from continuum.stores.lines import Lines, Turn
-from continuum.stores.moves import moved
-from continuum.stores.slot import Draft, Slot, erasure_ids
-from continuum.stores.sql.insert import Plain
+from continuum.stores.key_state import Draft, KeyState, erasure_ids, moved
+from continuum.stores.sql.commit.insert import Insert
 from continuum.stores.sql.store import SqlStore
+from continuum.stores.write_queue import Request, WriteQueues
 
 if TYPE_CHECKING:
     from continuum.stores.redis.store import RedisStore, Restate
@@ -30,7 +29,7 @@ _FEW_OWNERS = 16
 class Looked(NamedTuple):
     """`degraded` says that Redis was out of reach, so a draft may be missing."""
 
-    slots: dict[str, Slot]
+    key_states: dict[str, KeyState]
     degraded: bool
 
 
@@ -55,7 +54,8 @@ class SharedStores:
         self._settings = settings
         self._registered: set[str] = set()
         self._embedded = redis is None and sql.driver.dialect == "sqlite"
-        self._questions = Lines()
+        self.can_insert = sql.driver.dialect == "postgres"
+        self._questions = WriteQueues()
         self._removals: dict[str, bytes] = {}  # the last token of `RedisStore.peek`
         # The namespaces that this process has changed in Redis, and those where it flagged drafts.
         self._unannounced: set[str] = set()
@@ -96,17 +96,17 @@ class SharedStores:
         drafts = await self.in_redis(namespace, ids) if self.redis else {}
         return await self._look_under(drafts, namespace, ids, profile)
 
-    def look_now(self, namespace: str, ids: list[str], profile: str) -> dict[str, Slot] | None:
+    def look_now(self, namespace: str, ids: list[str], profile: str) -> dict[str, KeyState] | None:
         """`look_at_key` without a wait, where SQLite is the only store and is free. Else None."""
-        found = self.sql.slots_of_key_now(namespace, ids, profile) if self._embedded else None
+        found = self.sql.states_of_key_now(namespace, ids, profile) if self._embedded else None
         if found is None:
             return None
-        slots, cycles = found
+        key_states, cycles = found
         if cycles:
             self._note_cycles(namespace, cycles)
-        for slot in slots.values():
-            self.sql.stamper.observe(slot.highest)
-        return slots
+        for key_state in key_states.values():
+            self.sql.stamper.observe(key_state.highest)
+        return key_states
 
     async def look_at_key(self, namespace: str, ids: list[str], profile: str) -> Looked:
         """`look` for the up to three ids of one key. It asks both servers at once where it can.
@@ -127,7 +127,7 @@ class SharedStores:
         finally:
             peeking.cancel()
         if drafts is None:
-            return Looked(early.slots, True)
+            return Looked(early.key_states, True)
         if not drafts and removal == known:
             return early
         return await self._look_under(drafts, namespace, ids, profile)
@@ -154,15 +154,15 @@ class SharedStores:
         if drafts:
             ids = ids + erasure_ids(draft.record for draft in drafts.values())
         if 0 < len(ids) <= 3:
-            slots, cycles = await self.sql.slots_of_key(namespace, ids, profile)
+            key_states, cycles = await self.sql.states_of_key(namespace, ids, profile)
         else:
-            slots, cycles = await self.sql.slots(namespace, ids, ["", profile])
+            key_states, cycles = await self.sql.key_states(namespace, ids, ["", profile])
         self._note_cycles(namespace, cycles)
         for entry_id, draft in drafts.items() if drafts else ():
-            slots[entry_id] = slots.get(entry_id, Slot()).beside(draft, slots)
-        for slot in slots.values():
-            self.sql.stamper.observe(slot.highest)
-        return Looked(slots, drafts is None)
+            key_states[entry_id] = key_states.get(entry_id, KeyState()).beside(draft, key_states)
+        for key_state in key_states.values():
+            self.sql.stamper.observe(key_state.highest)
+        return Looked(key_states, drafts is None)
 
     async def draft_ids(self, namespace: str, owners: Collection[str] | None = None) -> list[str]:
         """The ids of at least these owners' drafts, or of all."""
@@ -189,30 +189,32 @@ class SharedStores:
                 ids = list(dict.fromkeys(ids + await self.redis.todo(namespace, todo, limit)))
         if not ids:
             return []
-        slots, _ = await self.look(namespace, ids)
+        key_states, _ = await self.look(namespace, ids)
         found, stale = [], []
         for entry_id in ids:
-            slot = slots.get(entry_id, Slot())
-            records = [record for record in slot.records if record.state.todo & todo.value]
-            found += [Waiting(r, None if r.durable else slot.durable) for r in records]
+            key_state = key_states.get(entry_id, KeyState())
+            records = [record for record in key_state.records if record.state.todo & todo.value]
+            found += [Waiting(r, None if r.durable else key_state.durable) for r in records]
             if not records:
                 stale.append(entry_id)
         if stale and self.redis is not None:
-            await self._unflag_hidden(namespace, stale, slots, todo)
+            await self._unflag_hidden(namespace, stale, key_states, todo)
         return found
 
     async def _unflag_hidden(
-        self, namespace: str, ids: list[str], seen: Mapping[str, Slot], todo: Todo
+        self, namespace: str, ids: list[str], seen: Mapping[str, KeyState], todo: Todo
     ) -> None:
         """A draft that the other store hides would otherwise stay at the head of its queue."""
         drafts = await self.in_redis(namespace, ids) or {}
-        slots, _ = await self.sql.slots(namespace, ids, [])
-        copies = [draft.record for draft in drafts.values()] + [s.draft for s in slots.values()]
+        key_states, _ = await self.sql.key_states(namespace, ids, [])
+        copies = [draft.record for draft in drafts.values()] + [
+            s.draft for s in key_states.values()
+        ]
         moves = [
             Move(record, done=todo)
             for record in filter(None, copies)
             if record.state.todo & todo.value
-            and record.version <= seen.get(record.id, Slot()).highest
+            and record.version <= seen.get(record.id, KeyState()).highest
         ]
         if moves and drafts:
             await self.commit(Batch(namespace, tuple(moves)), {})
@@ -236,7 +238,7 @@ class SharedStores:
         results = committed.results
         self.changed(results)
         with suppress(TierUnavailable):
-            await self._follow(self.redis, batch, committed.slots)
+            await self._follow(self.redis, batch, committed.key_states)
             await self._restate(self.redis, batch, results)
         if results and not any(results) and all(map(_insists, batch.operations)):
             raise Conflict(f"{target(batch.operations[0])[1]!r} changed meanwhile: try again.")
@@ -254,17 +256,19 @@ class SharedStores:
                 return replace(operation, strict=False)
         return operation
 
-    async def _follow(self, redis: "RedisStore", batch: Batch, slots: Mapping[str, Slot]) -> None:
+    async def _follow(
+        self, redis: "RedisStore", batch: Batch, key_states: Mapping[str, KeyState]
+    ) -> None:
         superseded, copies = {}, {}
         for operation in batch.operations:
             lifted = isinstance(operation, Move) and lifts(operation)
             if lifted or isinstance(operation, Put | Delete):
-                slot = slots[entry_id := _id(operation)]
-                if slot.draft is not None and not lifted:
-                    copies[entry_id] = slot.draft
+                key_state = key_states[entry_id := _id(operation)]
+                if key_state.draft is not None and not lifted:
+                    copies[entry_id] = key_state.draft
                 else:
-                    durable = slot.durable.version if slot.durable else 0
-                    superseded[entry_id] = max(slot.floor, durable)
+                    durable = key_state.durable.version if key_state.durable else 0
+                    superseded[entry_id] = max(key_state.floor, durable)
         await redis.drop(batch.namespace, superseded.items())
         if copies:
             await redis.put(list(copies.values()), "")
@@ -304,62 +308,41 @@ class SharedStores:
             return None
         return after_reads(held, operation.reading, self.cycle_of(held), self._settings)
 
-    def _plain(self, put: Put) -> Plain:
-        record = put.record
-        # An overwrite that merges, trims history or changes a debate needs the general path.
-        special = put.merge or record.key.startswith(debate_parts.PREFIX)
-        replaces = not special and self._settings.history_versions is None
-        return Plain(record, self.cycle_of(record), replaces=replaces)
-
-    def _inserted(self, written: Record) -> None:
-        self.changed((written,))
-        if written.state.read_cycle:
-            self._note_cycles(written.namespace, {written.counter: written.state.read_cycle})
-
-    def insert_now(self, put: Put) -> Record | None:
-        """`insert` without a wait, where SQLite is the only store and is free. Else None."""
-        if not self._embedded:
-            return None
-        written = self.sql.insert_now(self._plain(put))
-        if written is not None:
-            self._inserted(written)
-        return written
-
-    async def insert(self, put: Put) -> Record | None:
-        """A durable put without a precondition, the short way. None if nothing was written."""
-        plain = self._plain(put)
+    async def insert(self, record: Record) -> Record | None:
+        """Store a durable record in one statement, if its key is new. It needs `can_insert`."""
+        insert = Insert(record, self.cycle_of(record), with_redis=self.redis is not None)
         if self.redis is None:
-            written = await self.sql.insert(plain)
+            written = await self.sql.insert(insert)
         else:
-            written = await self._insert_over_draft(self.redis, plain)
+            written = await self._insert_over_draft(self.redis, insert)
         if written is not None:
-            self._inserted(written)
+            self.changed((written,))
         return written
 
-    async def _insert_over_draft(self, redis: "RedisStore", plain: Plain) -> Record | None:
+    async def _insert_over_draft(self, redis: "RedisStore", insert: Insert) -> Record | None:
         """Redis is asked during the commit whether the key has a draft, which it seldom does.
 
         One that arrives later, or that cannot be removed, is hidden by the higher stamp until a
         sweep takes it.
         """
-        namespace = plain.record.namespace
-        question = Turn(self._find_drafts, plain.id, (plain.id,))
+        namespace = insert.record.namespace
+        question = Request(self._find_drafts, insert.id, (insert.id,))
         asking = asyncio.create_task(self._questions.take(namespace, question))
         try:
-            written = await self.sql.insert(plain)
+            written = await self.sql.insert(insert)
             has_draft = await asking
         finally:
             asking.cancel()
         if written is not None and has_draft:
             with suppress(TierUnavailable):
-                await redis.drop(namespace, [(plain.id, written.version)])
+                await redis.drop(namespace, [(insert.id, written.version)])
         return written
 
-    async def _find_drafts(self, namespace: str, turns: list[Turn[str]]) -> None:
+    async def _find_drafts(self, namespace: str, requests: list[Request[str]]) -> None:
         """A crowd's puts ask Redis together."""
-        drafts = await self.in_redis(namespace, [turn.item for turn in turns]) or {}
-        for turn in turns:
-            turn.result = turn.item in drafts
+        drafts = await self.in_redis(namespace, [request.item for request in requests]) or {}
+        for request in requests:
+            request.result = request.item in drafts
 
     async def put_draft(self, record: Record) -> Written:
         """A lone medium write. With Redis it costs SQL only a stamp."""
@@ -404,10 +387,16 @@ class SharedStores:
         self, namespace: str, records: Iterable[Record], *, ties: bool = False
     ) -> list[Record]:
         by_id = {record.id: record for record in records}
-        slots, _ = await self.sql.slots(namespace, [*by_id, *erasure_ids(by_id.values())], [])
+        key_states, _ = await self.sql.key_states(
+            namespace, [*by_id, *erasure_ids(by_id.values())], []
+        )
         kept = []
         for entry_id, record in by_id.items():
-            top = slots.get(entry_id, Slot()).beside(Draft(record.version, record), slots).draft
+            top = (
+                key_states.get(entry_id, KeyState())
+                .beside(Draft(record.version, record), key_states)
+                .draft
+            )
             if top is record or (ties and top is not None and top.version == record.version):
                 kept.append(record)
         return kept

@@ -1,8 +1,11 @@
-"""A thread pool that still does its work while the interpreter exits."""
+"""Threads that still work while the interpreter exits, and threads that it need not wait for."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
+
+# A thread pool that still does its work while the interpreter exits.
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -32,3 +35,23 @@ class Threads(ThreadPoolExecutor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._ended_by_owner = True
         super().shutdown(wait, cancel_futures=cancel_futures)
+
+
+# Work that may hang, and must not keep the process from exiting.
+
+T = TypeVar("T")
+
+
+def in_daemon_thread(work: Callable[[], T]) -> Future[T]:
+    """Start `work` in a thread of its own. A pool's threads would be waited for at exit."""
+    finished: Future[T] = Future()
+    finished.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            finished.set_result(work())
+        except BaseException as error:
+            finished.set_exception(error)
+
+    threading.Thread(target=run, name="continuum-fetch", daemon=True).start()
+    return finished

@@ -12,7 +12,7 @@ import msgspec
 from continuum import ContinuumError, ContinuumMemory, InvalidInput
 from continuum.memory import inside
 from continuum.model import checks
-from continuum.model.audit import Action
+from continuum.model.audit import Action, token_label
 
 _SECTION = "tokens"
 # Format 2 adds operators' tokens, confinement to a profile, and the right to erase.
@@ -39,6 +39,11 @@ class Token(msgspec.Struct, frozen=True):
     created_at: datetime
     profile: str | None = None
     may_erase: bool = False
+
+    @property
+    def label(self) -> str:
+        """Its name in the audit trail."""
+        return token_label(self.id, self.name)
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -105,9 +110,7 @@ class Tokens:
         return True
 
     async def _record(self, action: Action, token: Token) -> None:
-        await self._storage.administration.record(
-            token.namespace, action, self._viewpoint, token.id
-        )
+        await self._storage.audit(token.namespace, action, self._viewpoint, token.label)
 
     async def list(self) -> list[Token]:
         """Oldest first."""

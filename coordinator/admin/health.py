@@ -1,11 +1,12 @@
 """How a memory is doing: what its hot set costs, how its scores spread, and a verdict."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from continuum import Heat, Stats
+from continuum.engine.probes import Probes
 from continuum.memory import inside
 from continuum.model.tenancy import Quotas, Usage
 from coordinator.admin import hot_sets
@@ -34,7 +35,8 @@ class Health:
 
     They cover `sampled` entries: all but the forgotten, or an even sample in a large store.
     `forgotten` and `restored` count past moves in the namespace. `hot_tokens` are those of
-    `hot_profile`, which of all profiles is the one with the fullest hot set.
+    `hot_profile`, which of all profiles is the one with the fullest hot set. `crowded` names the
+    profiles whose hot set is over its budget. `reason` is all of `reasons` as one text.
     """
 
     verdict: Verdict
@@ -47,6 +49,8 @@ class Health:
     forgotten: int
     restored: int
     hot_profile: str
+    reasons: tuple[str, ...]
+    crowded: tuple[str, ...]
 
 
 async def health(
@@ -58,13 +62,16 @@ async def health(
     records = await storage.inspection.sample(viewpoint.namespace, owners, _LISTED, _SAMPLE)
     entries = [storage.entry(record) for record in records]
     sets = await hot_sets.measure(coordinator, all_profiles=all_profiles)
-    crowded = [each.profile for each in sets if each.left_out > 0]
+    crowded = {each.profile: each.left_out for each in sets if each.left_out > 0}
     troubles = await Activity(coordinator.memory).troubles()
-    quotas, full = storage.administration.policy(viewpoint.namespace).quotas, ""
+    quotas, full = storage.sql.tenants.policy(viewpoint.namespace).quotas, ""
     if quotas.limit_size:
-        full = fullness(quotas, await storage.administration.usage(viewpoint.namespace))
+        full = fullness(quotas, await storage.quotas.usage(viewpoint.namespace))
+    strict = storage.settings.strict_lifecycle
+    verdict, reasons = judge(viewpoint.namespace, stats, crowded, troubles, full, strict=strict)
     return Health(
-        *judge(stats, sets[0].left_out, crowded, troubles, full),
+        verdict,
+        " ".join(reasons),
         hot_tokens=sets[0].tokens,
         hot_budget=storage.settings.hot_tokens,
         importance=histogram(entry.importance for entry in entries),
@@ -73,6 +80,8 @@ async def health(
         forgotten=_forgotten(stats),
         restored=_restored(stats),
         hot_profile=sets[0].profile,
+        reasons=reasons,
+        crowded=tuple(crowded),
     )
 
 
@@ -85,42 +94,55 @@ def histogram(scores: Iterable[float]) -> tuple[int, ...]:
 
 
 def judge(
+    namespace: str,
     stats: Stats,
-    left_out: int,
-    crowded: Sequence[str] = (),
+    crowded: Mapping[str, int],
     troubles: Sequence[str] = (),
     full: str = "",
-) -> tuple[Verdict, str]:
-    """The gravest thing that holds, and what to do about it.
+    *,
+    strict: bool = False,
+) -> tuple[Verdict, tuple[str, ...]]:
+    """The verdict, and all that is wrong with what to do about it, the gravest first.
 
-    `crowded` names the profiles whose hot set is over its budget, and `left_out` counts the hot
-    entries that the first has no room for. `troubles` are sentences on other processes, and
-    `full` is one on a quota that is nearly used up.
+    `crowded` counts the hot entries that prompts leave out, by profile and the worst first.
+    `troubles` are sentences on other processes, and `full` is one on a quota that is nearly used
+    up. Forgetting hides entries only if `strict`.
     """
-    forgotten, restored = _forgotten(stats), _restored(stats)
+    faults = tuple(_faults(stats, troubles))
+    warnings = tuple(_warnings(namespace, stats, crowded, full, strict))
+    if faults or warnings:
+        return Verdict.DEGRADED if faults else Verdict.ATTENTION, faults + warnings
+    if not stats.entries and not stats.fast_elsewhere:
+        return Verdict.HEALTHY, ("Nothing is stored yet.",)
+    return Verdict.HEALTHY, ("Every tier is in reach, and the hot set fits its budget.",)
+
+
+def _faults(stats: Stats, troubles: Sequence[str]) -> Iterator[str]:
     if stats.degraded:
-        return Verdict.DEGRADED, f"Failing or out of reach: {', '.join(stats.degraded)}."
-    if troubles:
-        untold = len(troubles) - _TROUBLES_TOLD
-        rest = [f"There are {untold:,} more such faults."] if untold > 0 else []
-        return Verdict.DEGRADED, " ".join([*troubles[:_TROUBLES_TOLD], *rest])
+        yield f"Failing or out of reach: {', '.join(stats.degraded)}."
+    yield from troubles[:_TROUBLES_TOLD]
+    if untold := troubles[_TROUBLES_TOLD:]:
+        yield f"More such faults: {len(untold):,}."
+
+
+def _warnings(
+    namespace: str, stats: Stats, crowded: Mapping[str, int], full: str, strict: bool
+) -> Iterator[str]:
     if full:
-        return Verdict.ATTENTION, full
-    if left_out > 0:
-        return Verdict.ATTENTION, _over_budget(left_out, crowded)
+        yield full
+    if crowded:
+        yield _over_budget(namespace, crowded)
     if stats.unembedded > _MOST_UNEMBEDDED:
-        return Verdict.ATTENTION, (
+        yield (
             f"{stats.unembedded:,} entries have no vector yet, and are found by keyword only: "
             "run `continuum reindex` or a worker."
         )
-    if restored >= _FEWEST_RESTORED and restored > _MOST_RESTORED * forgotten:
-        return Verdict.ATTENTION, (
+    forgotten, restored = _forgotten(stats), _restored(stats)
+    if strict and restored >= _FEWEST_RESTORED and restored > _MOST_RESTORED * forgotten:
+        yield (
             f"{restored:,} of {forgotten:,} forgotten entries had to be restored: "
             "raise cold_idle_cycles or lower forget_importance."
         )
-    if not stats.entries:
-        return Verdict.HEALTHY, "Nothing is stored yet."
-    return Verdict.HEALTHY, "Every tier is in reach, and the hot set fits its budget."
 
 
 def fullness(quotas: Quotas, usage: Usage) -> str:
@@ -137,13 +159,14 @@ def fullness(quotas: Quotas, usage: Usage) -> str:
     return ""
 
 
-def _over_budget(left_out: int, crowded: Sequence[str]) -> str:
-    whose = f" in the profile {crowded[0]}" if crowded else ""
-    option = f" --profile {shlex.quote(crowded[0])}" if crowded else ""
-    others = f" Also over: {', '.join(crowded[1:])}." if crowded[1:] else ""
+def _over_budget(namespace: str, crowded: Mapping[str, int]) -> str:
+    worst, *others = crowded
+    # Both are named, since the reader's shell may have other defaults than this process.
+    command = shlex.join(["continuum", "gc", "--namespace", namespace, "--profile", worst])
+    also = f" Also over: {', '.join(others)}." if others else ""
     return (
-        f"The hot set is over its budget{whose}, so prompts leave out about {left_out:,} of its "
-        f"entries. A cycle cools the weakest: run `continuum gc{option}`.{others}"
+        f"The hot set is over its budget in the profile {worst}, so prompts leave out about "
+        f"{crowded[worst]:,} of its entries. A cycle cools the weakest: run `{command}`.{also}"
     )
 
 
@@ -153,3 +176,8 @@ def _forgotten(stats: Stats) -> int:
 
 def _restored(stats: Stats) -> int:
     return sum(n for move, n in stats.moves.items() if move.startswith("forgotten>"))
+
+
+def probes_of(coordinator: MemoryCoordinator) -> Probes:
+    """The checks of the coordinator's store."""
+    return Probes(inside(coordinator.memory)[0])

@@ -1,15 +1,17 @@
 """What profiles' hot sets cost, and whether a prompt has room for them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from continuum import Heat
+from continuum import Heat, Settings
+from continuum.engine.fleet import OwnerLoad
+from continuum.engine.inspection import HotLoad
 from continuum.memory import inside
 from continuum.model.entry import ADAPTER_KINDS
-from continuum.storage.inspection import HotLoad
-from continuum.storage.survey import OwnerLoad
+from continuum.model.record import Record
+from coordinator.budget import TokenCounter
 from coordinator.coordinator import MemoryCoordinator, token_counter
-from coordinator.heat import bank_text
+from coordinator.heat import bank_text, rules
 
 _Load = TypeVar("_Load", HotLoad, OwnerLoad)
 _SAMPLE = 1000
@@ -46,6 +48,13 @@ def fullest(loads: Iterable[_Load]) -> list[_Load]:
     return list(dict.fromkeys(by_entries[-_MEASURED:] + by_size[-_MEASURED:]))
 
 
+def room_for(hot: Sequence[Record], settings: Settings, count_tokens: TokenCounter) -> int:
+    """How many of these hot entries a prompt shows. It takes them in a prompt's own order, since
+    with lines of different lengths another order gives another count."""
+    ranked = rules.by_arrival(hot, settings.hot_tokens, count_tokens)
+    return len(bank_text.fitted(ranked, settings.hot_tokens, settings.bank_lines, count_tokens))
+
+
 async def _of(coordinator: MemoryCoordinator, profile: str, loads: dict[str, HotLoad]) -> HotSet:
     storage, viewpoint = inside(coordinator.memory.view(profile=profile))
     settings, count_tokens = storage.settings, token_counter(coordinator)
@@ -56,5 +65,5 @@ async def _of(coordinator: MemoryCoordinator, profile: str, loads: dict[str, Hot
     hot = [record for record in picked if record.kind not in ADAPTER_KINDS]
     lines = [bank_text.line_of(record, count_tokens) for record in hot]
     tokens = sum(count_tokens(f"- {line.text}\n") for line in lines)
-    shown = bank_text.fitted(hot, settings.hot_tokens, settings.bank_lines, count_tokens)
-    return HotSet(profile, round(tokens * scale), round(len(hot) * scale) - len(shown))
+    shown = room_for(hot, settings, count_tokens)
+    return HotSet(profile, round(tokens * scale), round(len(hot) * scale) - shown)

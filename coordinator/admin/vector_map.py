@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from continuum.search.analyzer import STOP_WORDS
+from continuum.text.terms import STOP_WORDS
 
 Matrix = NDArray[np.float32]
 _MOST_GROUPS = 16

@@ -66,7 +66,7 @@ def details(entry: Entry, now: float) -> list[tuple[str, str]]:
         "occurred": moment(entry.occurred_at),
         "created": moment(entry.created_at),
         "updated": moment(entry.updated_at) if entry.updated_at != entry.created_at else None,
-        "expires": moment(entry.expires_at),
+        "turns cold" if entry.turns_cold else "expires": moment(entry.expires_at),
         "metadata": json.dumps(entry.metadata, ensure_ascii=False) if entry.metadata else None,
     }
     return [(label, line(str(value))) for label, value in facts.items() if value is not None]

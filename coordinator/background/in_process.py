@@ -1,16 +1,15 @@
-"""The work that a coordinator and its views share: passes and sweeps, asked for or in turn."""
+"""A coordinator's upkeep: its job runner, its promotion passes, and its last pass on exit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
-from contextlib import asynccontextmanager
-from contextvars import ContextVar
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
 from functools import partial
 
-from continuum.storage import Storage
-from continuum.support.background import Background, Job
-from coordinator.background.agenda import Agenda
-from coordinator.background.jobs import PROMOTE, SWEEP, THEMES, Host, NamespaceJob, jobs_of
-from coordinator.background.turns import Served, Turns, after, each
+from continuum.engine.storage import Storage
+from continuum.support.jobs import Background
+from coordinator.background.jobs import PROMOTE, SWEEP, THEMES, JobContext
+from coordinator.background.pieces import RoundRobin, Served, after, each
+from coordinator.background.runner import JobRunner
 from coordinator.budget import TokenCounter
 from coordinator.judging.queue import Queue
 from coordinator.promotion import tiers
@@ -18,17 +17,17 @@ from coordinator.promotion.detection import Detection, can_wait
 from coordinator.promotion.report import Moved
 
 _GRACE = 10.0
-_POLLED = 16  # namespaces a pass, beside those that are known to have work
-# The application shares the event loop, so long jobs get this share of their interval.
-_SHARE = 0.25
 _CLOSING = 2.0  # seconds for themes on exit, and for sweeps; the rest waits in the store
 _CLOSED_IN_FULL = 8  # the namespaces, last served, that an exit looks at without any cause
-# A promotion can fill the medium tier, whose eviction asks for a promotion first.
-_in_pass: ContextVar[bool] = ContextVar("in_pass", default=False)
 
 
 class Keeper:
-    """`served` are the namespaces that are looked after, unless all of them are."""
+    """The upkeep that a coordinator and its views share.
+
+    Its `JobRunner` runs the jobs. Only promotion differs from a worker's, because no other process
+    can reach this one's fast tier. `served` are the namespaces that it looks after, unless
+    `all_namespaces` is set.
+    """
 
     def __init__(
         self,
@@ -43,154 +42,115 @@ class Keeper:
         self._in_background = background
         self.all_namespaces = all_namespaces
         self.served = Served()
-        self._host = Host(storage, storage.now(), count_tokens, judging)
+        self.runner = JobRunner(
+            JobContext(storage, storage.now(), count_tokens, judging),
+            in_worker=False,
+            served=None if all_namespaces else self.served,
+            own_rounds={PROMOTE: self._promotion_round},
+        )
+        self._schedule = self.runner.schedule
         self._background = Background(storage.counters, storage.failing)
-        self._passing = asyncio.Lock()
-        self._detecting = asyncio.Lock()
-        self._release: Callable[[], None] | None = None
-        jobs = jobs_of(self._host)
-        self._jobs = [job for job in jobs if isinstance(job, NamespaceJob) and job.in_coordinator]
-        self._turns = {job: Turns(partial(self._attempt, job)) for job in self._jobs}
-        self._agenda = Agenda(storage, self._jobs, None if all_namespaces else self.served, _POLLED)
+        self._pass_lock = asyncio.Lock()
+        self._attached: ExitStack | None = None  # from `start` to `stop`
 
     def start(self) -> None:
-        if self._release is not None:
+        if self._attached is not None:
             return
-        settings = self._storage.settings
-        self._host = self._host._replace(since=self._storage.now())
-        self._release = self._storage.keep(self._rescue)
+        self.runner.context.since = self._storage.now()
+        self._attached = ExitStack()
+        self._attached.enter_context(self._storage.promoted_by(self._promote_by_reads))
         if self._in_background:
-            repeated = [
-                Job(job.name, partial(self.work, job), job.interval(settings)) for job in self._jobs
-            ]
-            self._background.start(*repeated)
+            self._background.start(*self.runner.repeating())
 
     async def stop(self) -> None:
-        release, self._release = self._release, None
-        if release is None:
+        attached, self._attached = self._attached, None
+        if attached is None:
             return
-        try:
+        with attached:
             await self._background.stop(_GRACE)
             if not self._storage.closed:
                 await self._last_pass()
-        finally:
-            release()
-
-    async def _last_pass(self) -> None:
-        """Beyond the latest few namespaces, it goes only where there is known to be work."""
-        await self._storage.refresh_stamp()
-        await self._storage.flush()  # first, since reads flag what they have earned
-        latest = self.served.latest(_CLOSED_IN_FULL)
-        others = self.all_namespaces or len(self.served) > len(latest)
-        to_promote = {*latest, *self._earning(), *self._agenda.read_drafts()}
-        if others:
-            to_promote.update(await self._agenda.flagged(PROMOTE))
-        await each(sorted(to_promote), self._by_reads)
-        await self._detect_last()
-        await each(latest, partial(self.sweep, thorough=True))
-        if others:
-            await Turns(self._sweep_once).run(await self._agenda.flagged(SWEEP), after(_CLOSING))
-
-    async def _sweep_once(self, namespace: str) -> int:
-        await self.sweep(namespace, thorough=True)
-        return 0
 
     async def namespaces(self, own: Iterable[str]) -> list[str]:
+        """The namespaces that a call such as `promote()` works in."""
         if not self.all_namespaces:
             return sorted(own)
-        return sorted({*own, *self._earning(), *await self._storage.namespaces()})
+        return sorted({*own, *self._with_earned_entries(), *await self._storage.namespaces()})
 
     async def promote(self, namespace: str) -> list[Moved]:
         """One pass of every tier rule, in which nothing climbs twice."""
         detection = Detection(self._storage.of(namespace), namespace)
-        async with self._detecting:
+        async with self.runner.context.themes_lock:
             await self._storage.flush(namespace)
             while await detection.step():
                 pass
-        return detection.moves + await self._by_reads(namespace, detection.risen)
+        return detection.moves + await self._promote_by_reads(namespace, detection.risen)
 
     async def sweep(self, namespace: str, *, thorough: bool) -> int:
-        swept = await SWEEP.piece(self._host.of(namespace), namespace)
+        swept = await self.runner.piece(SWEEP, namespace)
         if thorough:
             swept += await self._storage.sweep(namespace, thorough=True)
         return swept
 
-    async def work(self, job: NamespaceJob) -> None:
-        """One round of a job, in the namespaces where it is due."""
-        if self._storage.closed:
-            return
-        if job is PROMOTE:
-            await self._promote_due()
-        elif job.periodic:
-            await each(await self._agenda.due(job), partial(self._attempt, job))
-        else:
-            share = _SHARE * job.interval(self._storage.settings)
-            await self._turns[job].run(await self._agenda.due(job), after(share))
+    # Promotion
 
-    @asynccontextmanager
-    async def _pass(self) -> AsyncIterator[None]:
-        async with self._passing:
-            token, release = _in_pass.set(True), None
-            if self._release is None:  # not entered, so nothing has marked what was read enough
-                release = self._storage.keep(self._rescue)
-            try:
-                yield
-            finally:
-                _in_pass.reset(token)
-                if release is not None:
-                    release()
-
-    async def _by_reads(self, namespace: str, spared: Collection[str] = ()) -> list[Moved]:
+    async def _promote_by_reads(self, namespace: str, spared: Collection[str] = ()) -> list[Moved]:
         """Every rule but themes, which need searches. The slower tiers go first."""
-        async with self._pass():
-            await self._storage.flush(namespace)
-            moves = await tiers.promote_shared(
-                self._storage.of(namespace), namespace, self._host.since, spared
-            )
-            return moves + await tiers.promote_fast(self._storage.of(namespace), namespace)
+        storage, since = self._storage.of(namespace), self.runner.context.since
+        async with self._pass_lock:
+            with storage.hooks.promoting(), ExitStack() as stack:
+                if self._attached is None:  # not started, so nothing marks what was read enough
+                    stack.enter_context(storage.promoted_by(self._promote_by_reads))
+                await storage.flush(namespace)
+                moves = await tiers.promote_shared(storage, namespace, since, spared)
+                return moves + await tiers.promote_fast(storage, namespace)
 
-    async def _rescue(self, namespace: str) -> None:
-        if not _in_pass.get():
-            await self._by_reads(namespace)
+    async def _promotion_round(self) -> None:
+        """Promote where the store shows work, and where this process's own reads have made some."""
+        schedule = self._schedule
 
-    async def _piece(self, job: NamespaceJob, namespace: str) -> int:
-        if job is not THEMES:
-            return await job.piece(self._host.of(namespace), namespace)
-        # `promote()` looks for themes too, and must report every move that it asked for.
-        async with self._detecting:
-            return await job.piece(self._host.of(namespace), namespace)
+        async def promote(namespace: str) -> None:
+            with schedule.attempt(PROMOTE, namespace):
+                await self._promote_by_reads(namespace)
 
-    def _earning(self) -> set[str]:
-        return {record.namespace for record in self._storage.earned()}
-
-    async def _attempt(self, job: NamespaceJob, namespace: str) -> int:
-        with self._agenda.attempt(job, namespace):
-            if job is PROMOTE:
-                return len(await self._by_reads(namespace))
-            count = await self._piece(job, namespace)
-            if job.periodic:
-                await self._agenda.swept(job, namespace)
-            return count
-
-    async def _promote_due(self) -> None:
-        """More than a worker's promotion, since only this process can reach its fast tier."""
         # Reads flag what they have earned only once they are written.
         await self._storage.try_flush()
-        due = {*await self._agenda.due(PROMOTE), *self._agenda.read_drafts(), *self._earning()}
+        due = {*await schedule.due(PROMOTE), *schedule.read_drafts(), *self._with_earned_entries()}
         try:
-            if self._agenda.has_news(PROMOTE):
+            if schedule.has_news(PROMOTE):
                 await self._storage.refresh_stamp()
-        finally:  # these have been taken off the agenda, and go back on it only if they fail
-            await each(sorted(due), partial(self._attempt, PROMOTE))
+        finally:  # these are off the schedule now, and go back on it only if they fail
+            await each(sorted(due), promote)
 
-    async def _detect_last(self) -> None:
+    def _with_earned_entries(self) -> set[str]:
+        """The namespaces in which a fast entry has been read enough to climb."""
+        return {record.namespace for record in self._storage.earned()}
+
+    # Exit
+
+    async def _last_pass(self) -> None:
+        """Beyond the latest few namespaces, it goes only where there is known to be work."""
+        schedule = self._schedule
+        await self._storage.refresh_stamp()
+        await self._storage.flush()  # first, since reads flag what they have earned
+        latest = self.served.latest(_CLOSED_IN_FULL)
+        others = self.all_namespaces or len(self.served) > len(latest)
+        to_promote = {*latest, *self._with_earned_entries(), *schedule.read_drafts()}
+        if others:
+            to_promote.update(await schedule.flagged(PROMOTE))
+        await each(sorted(to_promote), self._promote_by_reads)
+        await RoundRobin(self._last_themes).run(await schedule.flagged(THEMES), after(_CLOSING))
+        await each(latest, partial(self.sweep, thorough=True))
+        if others:
+            await RoundRobin(self._last_sweep).run(await schedule.flagged(SWEEP), after(_CLOSING))
+
+    async def _last_themes(self, namespace: str) -> int:
         """Loading a model takes longer than a whole short process, so it is done only for cause."""
+        storage = self._storage.of(namespace)
+        if storage.inspection.model_unloaded() and await can_wait(storage, namespace):
+            return 0
+        return await self.runner.piece(THEMES, namespace)
 
-        async def piece(namespace: str) -> int:
-            if self._storage.inspection.model_unloaded() and await can_wait(
-                self._storage.of(namespace), namespace
-            ):
-                return 0
-            return await self._piece(THEMES, namespace)
-
-        await Turns(piece).run(await self._agenda.flagged(THEMES), after(_CLOSING))
+    async def _last_sweep(self, namespace: str) -> int:
+        await self.sweep(namespace, thorough=True)
+        return 0  # so that it gets no second turn

@@ -1,15 +1,16 @@
-"""Every background job, declared once. A coordinator's `Keeper` and a `Worker` both read `JOBS`.
+"""Every background job, declared once. `JobRunner` runs the table `JOBS`.
 
 To add a job, write the function that does one bounded piece of it, and add a row to the table.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
+from continuum.engine.graph_host import collect_nodes
+from continuum.engine.storage import Storage
 from continuum.model.record import Todo
 from continuum.model.settings import Settings
-from continuum.storage import Storage
 from coordinator.budget import TokenCounter
 from coordinator.heat import cycle
 from coordinator.judging.queue import Queue
@@ -17,20 +18,28 @@ from coordinator.promotion import tiers
 from coordinator.promotion.detection import Detection
 
 _EMBED_SAMPLE = 64
-_SWEEPS_AN_INDEXING = 10
+_SWEEPS_A_STORE_JOB = 10
 
 
-class Host(NamedTuple):
-    """What a job needs of the process that runs it. `since` is when that began its work."""
+@dataclass
+class JobContext:
+    """What a job needs of the process that runs it.
+
+    Attributes:
+        since: When the process began its background work.
+        themes_lock: Held while themes are looked for. A coordinator's `promote()` looks for them
+            too, and must report every move that it asked for.
+    """
 
     storage: Storage
     since: float
     count_tokens: TokenCounter
     judging: Queue | None = None
+    themes_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def of(self, namespace: str) -> "Host":
+    def of(self, namespace: str) -> "JobContext":
         """The same, with the settings that hold in this namespace."""
-        return self._replace(storage=self.storage.of(namespace))
+        return replace(self, storage=self.storage.of(namespace))
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,7 @@ class NamespaceJob:
     """
 
     name: str
-    piece: Callable[[Host, str], Awaitable[int]]
+    piece: Callable[[JobContext, str], Awaitable[int]]
     interval: Callable[[Settings], float] = lambda settings: settings.promote_interval
     flag: Todo | None = None
     polled: bool = False
@@ -67,34 +76,37 @@ class StoreJob:
     """Long work on the whole store, which only workers do, and one of them at a time."""
 
     name: str
-    work: Callable[[Host], Awaitable[int]]
-    interval: Callable[[Settings], float]
+    work: Callable[[JobContext], Awaitable[int]]
+    interval: Callable[[Settings], float] = lambda settings: (
+        settings.sweep_interval * _SWEEPS_A_STORE_JOB
+    )
 
 
-async def _promote(host: Host, namespace: str) -> int:
-    return await tiers.promote_page(host.storage, namespace, host.since)
+async def _promote(context: JobContext, namespace: str) -> int:
+    return await tiers.promote_page(context.storage, namespace, context.since)
 
 
-async def _find_themes(host: Host, namespace: str) -> int:
-    return await Detection(host.storage, namespace).progress()
+async def _find_themes(context: JobContext, namespace: str) -> int:
+    async with context.themes_lock:
+        return await Detection(context.storage, namespace).progress()
 
 
-async def _drain_backlog(host: Host, namespace: str) -> int:
-    return await cycle.drain(host.storage, namespace, host.count_tokens)
+async def _drain_backlog(context: JobContext, namespace: str) -> int:
+    return await cycle.drain(context.storage, namespace, context.count_tokens)
 
 
-async def _sweep(host: Host, namespace: str) -> int:
-    storage = host.storage
+async def _sweep(context: JobContext, namespace: str) -> int:
+    storage = context.storage
     # What has earned promotion gets it first, or the sweep could take it.
     await storage.flush(namespace)
-    await tiers.promote_shared(storage, namespace, host.since, lapsed_only=True)
+    await tiers.promote_shared(storage, namespace, context.since, lapsed_only=True)
     swept = await storage.sweep(namespace, thorough=False)
-    await storage.collect_nodes(namespace)
+    await collect_nodes(storage, namespace)
     return swept
 
 
-async def _embed(host: Host, namespace: str) -> int:
-    storage = host.storage
+async def _embed(context: JobContext, namespace: str) -> int:
+    storage = context.storage
     before = await storage.waiting(namespace, Todo.EMBED, _EMBED_SAMPLE)
     count = await storage.embed(namespace)
     if not count:
@@ -104,49 +116,33 @@ async def _embed(host: Host, namespace: str) -> int:
     return 0 if after == before else count
 
 
-async def _judge(host: Host, namespace: str) -> int:
-    return 0 if host.judging is None else await host.judging.piece(namespace, Todo.JUDGE)
+async def _judge(context: JobContext, namespace: str) -> int:
+    return 0 if context.judging is None else await context.judging.piece(namespace, Todo.JUDGE)
 
 
-async def _summarise(host: Host, namespace: str) -> int:
-    return 0 if host.judging is None else await host.judging.piece(namespace, Todo.SUMMARY)
+async def _summarise(context: JobContext, namespace: str) -> int:
+    return 0 if context.judging is None else await context.judging.piece(namespace, Todo.SUMMARY)
 
 
-async def _build_indexes(host: Host) -> int:
-    return await host.storage.build_indexes()
-
-
-# Promotion and embedding are polled for the drafts that Redis holds.
+# These rows have names because a coordinator also runs them on request, and on exit.
+# Promotion, like embedding, is polled for the drafts that Redis holds.
 PROMOTE = NamespaceJob("promote", _promote, flag=Todo.PROMOTE, polled=True)
 # A theme makes its members glacial, and those that are validated can then rise again.
 THEMES = NamespaceJob("themes", _find_themes, flag=Todo.THEME, feeds=(PROMOTE,))
-BACKLOG = NamespaceJob("backlog", _drain_backlog, polled=True)
 SWEEP = NamespaceJob(
     "sweep", _sweep, lambda settings: settings.sweep_interval, polled=True, periodic=True
-)
-# An open memory embeds what it writes itself, so a coordinator has no need of this one.
-EMBED = NamespaceJob("embed", _embed, flag=Todo.EMBED, polled=True, in_coordinator=False)
-JUDGE = NamespaceJob("judge", _judge, flag=Todo.JUDGE, needs_judge=True)
-SUMMARIES = NamespaceJob("summaries", _summarise, flag=Todo.SUMMARY, needs_judge=True)
-INDEXES = StoreJob(
-    "indexes", _build_indexes, lambda settings: settings.sweep_interval * _SWEEPS_AN_INDEXING
 )
 
 # In the order in which `Worker.run_once` does them.
 JOBS: tuple[NamespaceJob | StoreJob, ...] = (
     PROMOTE,
     THEMES,
-    BACKLOG,
+    NamespaceJob("backlog", _drain_backlog, polled=True),
     SWEEP,
-    EMBED,
-    JUDGE,
-    SUMMARIES,
-    INDEXES,
+    # An open memory embeds what it writes itself, so a coordinator has no need of this one.
+    NamespaceJob("embed", _embed, flag=Todo.EMBED, polled=True, in_coordinator=False),
+    NamespaceJob("judge", _judge, flag=Todo.JUDGE, needs_judge=True),
+    NamespaceJob("summaries", _summarise, flag=Todo.SUMMARY, needs_judge=True),
+    StoreJob("renew", lambda context: context.storage.renew_vectors()),
+    StoreJob("indexes", lambda context: context.storage.build_indexes()),
 )
-
-
-def jobs_of(host: Host) -> list[NamespaceJob | StoreJob]:
-    """The jobs that a process can do."""
-    if host.judging is not None:
-        return list(JOBS)
-    return [job for job in JOBS if not (isinstance(job, NamespaceJob) and job.needs_judge)]

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
 
 from continuum import ContinuumMemory, InvalidInput, TierUnavailable
 from continuum.memory import inside
 from continuum.model import checks
-from continuum.support.background import Background, Job
+from continuum.support.jobs import Background, Job
 from coordinator.background import heartbeat
 from coordinator.background.heartbeat import WorkerStatus
-from coordinator.background.jobs import Host, jobs_of
-from coordinator.background.shift import RENEWALS_A_LEASE, Shift
+from coordinator.background.jobs import JobContext
+from coordinator.background.leases import RENEWALS_A_LEASE
+from coordinator.background.runner import JobRunner
 from coordinator.budget import TokenCounter, estimate_tokens
 from coordinator.judging.queue import queue_for
 from coordinator.judging.verdicts import Judge
@@ -50,13 +50,13 @@ class Worker:
             raise InvalidInput("memory must be an open ContinuumMemory.")
         self._storage = inside(memory)[0]
         judging = queue_for(self._storage, judge)
-        self._host = Host(self._storage, self._storage.now(), count_tokens, judging)
+        self._context = JobContext(self._storage, self._storage.now(), count_tokens, judging)
         default = f"{socket.gethostname()}-{os.getpid()}-{os.urandom(2).hex()}"
         self.name = default if name is None else checks.name("name", name)
         self._done: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._failing: set[str] = set()
-        self._shifts: set[Shift] = set()
+        self._runners: set[JobRunner] = set()
         self._stopped_early = False
 
     @property
@@ -64,7 +64,7 @@ class Worker:
         """What this worker has done so far, and which of its jobs are failing."""
         return WorkerStatus(
             self.name,
-            datetime.fromtimestamp(self._host.since, UTC),
+            datetime.fromtimestamp(self._context.since, UTC),
             datetime.fromtimestamp(self._storage.now(), UTC),
             dict(+self._done),
             self._failures.total(),
@@ -82,23 +82,20 @@ class Worker:
             return
         settings = self._storage.settings
         background = Background(self._failures, self._failing)
-        with self._shift() as shift:
+        with self._new_runner() as runner:
             await self._beat()
-            jobs = [
-                Job(job.name, partial(shift.work, job), job.interval(settings))
-                for job in jobs_of(self._host)
-            ]
-            jobs.append(Job("heartbeat", self._beat, settings.lease_ttl / RENEWALS_A_LEASE))
+            beat = Job("heartbeat", self._beat, settings.lease_ttl / RENEWALS_A_LEASE)
+            jobs = [*runner.repeating(), beat]
             background.start(*jobs)
             for job in jobs:
                 job.wake()
             try:
-                await shift.stopping.wait()
+                await runner.stopping.wait()
             finally:
-                shift.stopping.set()  # this task may have been cancelled instead
+                runner.stopping.set()  # this task may have been cancelled instead
                 await background.stop(_GRACE)
                 with suppress(TierUnavailable):  # the heartbeat then expires by itself
-                    await heartbeat.leave(self._storage, self.name)
+                    await heartbeat.leave(self._storage, self.status)
 
     async def run_once(self) -> None:
         """Do all the work that is waiting now. A `stop` from before the call does not end it.
@@ -106,8 +103,8 @@ class Worker:
         Raises:
             ContinuumError: The first fault of any job, after the rest of the work has been done.
         """
-        with self._shift() as shift:
-            await shift.finish_all()
+        with self._new_runner() as runner:
+            await runner.finish_all()
 
     def stop(self) -> None:
         """Make `run` or `run_once` finish the pieces in hand, and return.
@@ -115,18 +112,18 @@ class Worker:
         If neither is under way, the next `run` returns at once, since its task may have been
         created and not yet begun.
         """
-        self._stopped_early = not self._shifts
-        for shift in self._shifts:
-            shift.stopping.set()
+        self._stopped_early = not self._runners
+        for runner in self._runners:
+            runner.stopping.set()
 
     @contextmanager
-    def _shift(self) -> Iterator[Shift]:
-        shift = Shift(self._host, self._done)
-        self._shifts.add(shift)
+    def _new_runner(self) -> Iterator[JobRunner]:
+        runner = JobRunner(self._context, in_worker=True, done=self._done)
+        self._runners.add(runner)
         try:
-            yield shift
+            yield runner
         finally:
-            self._shifts.discard(shift)
+            self._runners.discard(runner)
 
     async def _beat(self) -> None:
         await heartbeat.beat(self._storage, self.status)

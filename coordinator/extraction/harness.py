@@ -1,14 +1,15 @@
 """A coding agent writes much in its user's name. This keeps what the user typed."""
 
 import re
+from collections.abc import Iterable, Iterator
 
-# Blocks that Claude Code, Codex and Cursor put into a user's message.
+# Blocks that Claude Code, Codex, Cursor and Gemini CLI put into a user's message.
 _ADDED_TAGS = (
     r"system[-_]reminder|ide_\w+|local-command-\w+|command-(?:name|message|contents)|bash-\w+"
     r"|task-notification|teammate-message|user-prompt-submit-hook|environment_context"
     r"|user_instructions|INSTRUCTIONS|turn_aborted|user_shell_command|user_action|skill"
     r"|subagent_notification|hook_prompt|attached_files|additional_data|user_info|timestamp"
-    r"|continuum-memory"
+    r"|session_context|hook_context|state_snapshot|continuum-memory"
 )
 _ADDED_OPENS = re.compile(rf"<({_ADDED_TAGS})(?: [^<>]{{0,300}})?>")
 _ADDED_LINES = re.compile(
@@ -29,7 +30,23 @@ _CANNED = (
     "Generate a file named AGENTS.md",
     "Please analyze this codebase and create a CLAUDE.md",
     "Stop hook feedback:",
+    "This is the Gemini CLI. We are setting up the context",
+    "Here is the user's editor context as a JSON object",
+    "Here is a summary of changes in the user's editor context",
+    "System: Please continue.",
 )
+# Gemini CLI adds the files that a prompt names after this, in the same part or in further ones.
+_FILES_FOLLOW = re.compile(r"---\sContent\sfrom\sreferenced\sfiles\s---")
+
+
+def typed_parts(parts: Iterable[str]) -> Iterator[str]:
+    """The user's own words in each part of a message that has any."""
+    for part in parts:
+        text, *files_follow = _FILES_FOLLOW.split(part, maxsplit=1)
+        if own := typed(text.rstrip() if files_follow else text):
+            yield own
+        if files_follow:
+            return
 
 
 def typed(text: str) -> str:

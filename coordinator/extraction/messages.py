@@ -1,4 +1,4 @@
-"""One shape for the messages of OpenAI's and Anthropic's APIs, and of logs that wrap them."""
+"""One shape for the messages of every vendor's API, and of logs that wrap them."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -8,21 +8,41 @@ from typing import Any
 
 from continuum import InvalidInput
 from continuum.formats import values
-from coordinator.extraction import harness
-from coordinator.extraction.shell import Command, Outcome, command_line, outcome, program
-
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "gpt": "assistant"}
-_TEXT_BLOCKS = ("text", "input_text", "output_text")
-_CALL_BLOCKS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
-_OUTPUT_ITEMS = ("function_call_output", "custom_tool_call_output")
-_TIME_FIELDS = ("timestamp", "ts", "created_at", "create_time")
-_BY_A_PROGRAM = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
-# Claude Code puts what the user types on declining a tool call into that call's result.
-_DECLINED_WITH_WORDS = re.compile(
-    r"The user doesn't want to proceed with this tool use\..{0,300}?"
-    r"(?:the user said|reason for the rejection):\s*(.*?)(?:\n\nNote: .*)?$",
-    re.DOTALL,
+from continuum.model import checks
+from continuum.support import log
+from coordinator.extraction import harness, markup
+from coordinator.extraction.content import CALL_TYPES, Content, fields_of, output_text
+from coordinator.extraction.shell import (
+    Command,
+    Outcome,
+    is_scripts_command,
+    outcome,
+    outcome_of_script,
 )
+
+# The most in one call.
+MESSAGES = 100_000
+SPEECH_BYTES = 32 * 1024 * 1024
+_SPEAKERS = dict.fromkeys(("user", "human"), "user") | dict.fromkeys(
+    ("assistant", "ai", "model", "gpt", "gemini", "chatbot", "agent"), "assistant"
+)
+# The roles and the types of items that have content, and are nobody's speech.
+_UNSPOKEN = re.compile(
+    r"|system|developer|(?:tool|function).*|ipython|observation|data|reasoning|thinking"
+    r"|info|warning|error|summary|compaction|remove|.*_(?:call|output|result)"
+)
+_CONTENT_FIELDS = frozenset({"content", "parts", "audio", "tool_calls", "function_call", "refusal"})
+_LOG_FIELDS = frozenset({"sessionId", "uuid", "parentUuid"})
+_OUTPUT_ITEMS = ("function_call_output", "custom_tool_call_output")
+# The types of a log's lines that hold speech, by the field that holds it. Other lines may have a
+# message too, such as the copy that Claude Code keeps of each request.
+_SPEECH_LINES = {
+    "message": (None, "message", "user", "assistant"),
+    "payload": (None, "response_item"),
+}
+_TIME_FIELDS = ("timestamp", "ts", "created_at", "create_time", "createdAt")
+_ID_FIELDS = ("id", "uuid", "message_id")
+_BY_A_PROGRAM = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +50,10 @@ class Message:
     """`text` leaves out tool results and reasoning. `tools` names the calls made, in order.
 
     `time` is when it was sent, in seconds since the epoch, if the transcript says. `shell` has the
-    shell commands that it runs, and the outcomes that it reports.
+    shell commands that it runs, and the outcomes that it reports. `id` is its own, if it has one.
+    `name` is its speaker's, and `zone` is the offset that its time was given in, as in "+02:00".
+    `frame` is set if earlier messages made all of it other than the user's own voice.
+    `closing` is the end of `text` that follows the message's last tool call.
     """
 
     role: str
@@ -38,6 +61,11 @@ class Message:
     tools: tuple[str, ...] = ()
     time: float | None = None
     shell: tuple[Command | Outcome, ...] = field(default=(), repr=False)
+    id: str | None = None
+    name: str | None = None
+    zone: str | None = None
+    frame: str | None = None
+    closing: str = field(default="", repr=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,40 +82,75 @@ Extractor = Callable[[Sequence[Message]], Iterable[Finding] | Awaitable[Iterable
 _NO_SPEECH = Message("", "")
 
 
-@dataclass(slots=True)
-class _Parts:
-    """What the blocks of one message come to."""
-
-    texts: list[str] = field(default_factory=list)
-    tools: list[str] = field(default_factory=list)
-    shell: list[Command | Outcome] = field(default_factory=list)
-
-    def message(self, role: str) -> Message:
-        texts = filter(None, map(harness.typed, self.texts)) if role == "user" else self.texts
-        return Message(role, "\n\n".join(texts), tuple(self.tools), shell=tuple(self.shell))
-
-
-def messages_of(given: object) -> list[Message]:
+def messages_of(given: object, *, to_store: bool = False) -> list[Message]:
+    """With `to_store`, their text is held to the limits too."""
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise InvalidInput("messages must be a list of messages, each with a role and content.")
-    messages = []
+    messages, size = [], 0
     for number, item in enumerate(given):
+        if number == MESSAGES:
+            raise InvalidInput(f"messages is over the limit of {MESSAGES:,}: pass fewer at once.")
         try:
             messages.append(message_of(item))
         except InvalidInput as error:
             raise InvalidInput(f"messages[{number}]: {error}") from None
+        if to_store and is_too_long(messages[-1]):
+            raise InvalidInput(
+                f"messages[{number}] is over the limit of {checks.CONTENT_BYTES:,} bytes of text: "
+                "shorten it, or leave it out."
+            )
+        size += _speech_bytes(messages[-1]) if to_store else 0
+        if size > SPEECH_BYTES:
+            raise InvalidInput(
+                f"messages is over the limit of {SPEECH_BYTES:,} bytes of text: pass fewer at once."
+            )
     return messages
 
 
+def is_too_long(message: Message) -> bool:
+    """Whether it would be a turn, and no entry could hold it whole."""
+    return _speech_bytes(message) > checks.CONTENT_BYTES
+
+
+def _speech_bytes(message: Message) -> int:
+    """Counting stops just past the limit."""
+    if message.role not in ("user", "assistant"):
+        return 0
+    return len(message.text[: checks.CONTENT_BYTES + 1].encode(errors="replace"))
+
+
 def message_of(item: object) -> Message:
-    """An item that is neither speech nor a call, such as a tool's output, has an empty role."""
+    """An item that is neither speech nor a call, such as a tool's output, has an empty role.
+
+    Raises `InvalidInput` for words whose speaker is unknown, since nothing would store them.
+    """
     if isinstance(item, Message):
-        return item
-    record = _fields(item, "a message")
+        return _with_known_role(item)
+    record = fields_of(item, "a message")
     if _by_a_program(record):
         return _NO_SPEECH
-    message = _message(_unwrapped(record))
-    return replace(message, time=_time(record)) if message.role else message
+    fields = _unwrapped(record)
+    # Agents' logs gain new types of line in each version, which are their own and no speech.
+    message = _message(fields, in_log=fields is not record or not _LOG_FIELDS.isdisjoint(record))
+    if not message.role:
+        return message
+    time, zone = _time(record)
+    name = fields.get("name")
+    name = name if isinstance(name, str) else None
+    return replace(message, time=time, zone=zone, id=_id(record), name=name)
+
+
+def sound(message: Message) -> Message:
+    name = " ".join(sound_text(message.name or "").split())[: checks.NAME_CHARACTERS]
+    tools = tuple(map(sound_text, message.tools))
+    # `closing` repeats words of `text`, and only `text` has its secrets taken out afterwards.
+    text = sound_text(message.text)
+    return replace(message, text=text, tools=tools, name=name or None, closing="")
+
+
+def sound_text(text: str) -> str:
+    """Logs hold halves of emoji and NULs, which should not cost a whole transcript."""
+    return text.replace("\0", "").encode("utf-8", "replace").decode()
 
 
 def without_narration(messages: Sequence[Message]) -> list[Message]:
@@ -97,15 +160,21 @@ def without_narration(messages: Sequence[Message]) -> list[Message]:
     for message in reversed(messages):
         if message.role == "user" and message.text:
             calls_follow = False
+        if message.role == "assistant" and (calls_follow or message.tools):
+            kept.append(replace(message, text="" if calls_follow else message.closing))
+        else:
+            kept.append(message)
         calls_follow = calls_follow or bool(message.tools)
-        narrates = message.role == "assistant" and calls_follow
-        kept.append(replace(message, text="") if narrates else message)
     return kept[::-1]
 
 
 def _by_a_program(record: Mapping[str, Any]) -> bool:
-    """Whether Claude Code marks a record as its own, a sub-agent's or another session's."""
-    origin = record.get("origin")
+    """Whether a record is marked as the tool's own, a sub-agent's, or that of a script's run."""
+    origin, details = record.get("origin"), record.get("metadata")
+    if record.get("entrypoint") == "sdk-cli":  # `claude -p`
+        return True
+    if isinstance(details, Mapping) and details.get("compaction_output"):  # Codex's summary
+        return True
     if isinstance(origin, Mapping) and origin.get("kind", "human") != "human":
         return True
     return any(record.get(flag) for flag in _BY_A_PROGRAM)
@@ -116,9 +185,12 @@ def _unwrapped(record: Mapping[str, Any]) -> Mapping[str, Any]:
     if "role" in record:
         content = record.get("message")  # Cursor has the role outside, and the content inside
         return {**content, **record} if isinstance(content, Mapping) else record
-    for wrapper in ("message", "payload"):
-        if isinstance(record.get(wrapper), Mapping):
-            return {"type": "event", **record[wrapper]}
+    for wrapper, types in _SPEECH_LINES.items():
+        inner = record.get(wrapper)
+        if isinstance(inner, Mapping) and record.get("type") in types:
+            return {"type": "event", **inner}
+        if isinstance(inner, Mapping):
+            return inner["item"] if is_scripts_command(inner.get("item")) else {"type": "event"}
     attachment = record.get("attachment")
     if isinstance(attachment, Mapping) and attachment.get("type") == "queued_command":
         # Typed while Claude Code was working. Other modes are notices from its own tasks.
@@ -129,104 +201,120 @@ def _unwrapped(record: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"role": "user", "content": record["display"]}
     if record.keys() >= {"session_id", "ts", "text"}:  # Codex's history.jsonl
         return {"role": "user", "content": record["text"]}
+    if record.keys() >= {"sessionId", "messageId", "message"}:  # Gemini CLI's logs.json
+        return {"type": record.get("type"), "content": record["message"]}
+    if record.keys() & {"projectHash", "$set", "$patch", "$rewindTo"} and "messages" not in record:
+        return {"type": "event"}  # the header and the updates of Gemini CLI's log
+    content = record.get("content")
+    if isinstance(content, Mapping) and "parts" in content:  # Gemini's candidate, or an ADK event
+        return content
+    content = record.get("data")
+    if isinstance(content, Mapping) and "type" in record and "content" in content:
+        return {"type": record["type"], **content}  # LangChain's `messages_to_dict`
     if "record_type" in record or record.keys() >= {"id", "timestamp", "instructions"}:
         return {"type": "event"}  # the header and the state lines of Codex's first format
     return record
 
 
-def _time(record: Mapping[str, Any]) -> float | None:
-    """A field of one of these names that holds no time is the caller's own, and is no error."""
+def _id(record: Mapping[str, Any]) -> str | None:
+    ids = (record.get(name) for name in _ID_FIELDS)
+    return next((ascii(each) for each in ids if isinstance(each, str | int) and each != ""), None)
+
+
+def _time(record: Mapping[str, Any]) -> tuple[float | None, str | None]:
+    """A time and its zone. A field that holds no time is the caller's own, and is no error."""
     for name in _TIME_FIELDS:
         value = record.get(name)
         if isinstance(value, str | int | float | datetime):
             try:
-                return values.instant(name, value)
+                time = values.instant(name, value)
             except InvalidInput:
                 continue
-    return None
+            return time, None if time is None else values.offset(value)
+    return None, None
 
 
-def _message(fields: Mapping[str, Any]) -> Message:
-    parts = _Parts()
-    sort = fields.get("type")
-    if sort in _CALL_BLOCKS:
-        _add_call(parts, fields)
-        return parts.message("assistant")
+def _message(fields: Mapping[str, Any], *, in_log: bool) -> Message:
+    content = Content()
+    sort, role = fields.get("type"), fields.get("role")
+    if sort in CALL_TYPES:
+        content.add_call(fields)
+        return _spoken("assistant", content)
     if sort in _OUTPUT_ITEMS:
-        parts.shell.append(outcome(fields.get("call_id"), _output(fields.get("output"))))
-        return parts.message("")
-    role = fields.get("role")
+        content.shell.append(outcome(fields.get("call_id"), output_text(fields.get("output"))))
+        return _spoken("", content)
+    if is_scripts_command(fields):
+        content.add_call({"name": "exec_command", "id": fields["id"], "input": fields})
+        content.shell.append(outcome_of_script(fields))
+        return _spoken("assistant", content)
+    if sort == "additional_tools":  # it has a role, and lists tools
+        return _NO_SPEECH
     if role is None and isinstance(sort, str):
-        if sort not in (*_ROLES, "user", "assistant"):
+        sort = sort.strip().lower().removesuffix("messagechunk")  # as LangChain streams them
+        may_speak = not in_log and fields.get("content") and not _UNSPOKEN.fullmatch(sort)
+        if sort not in _SPEAKERS and not may_speak:
             return _NO_SPEECH
-        role = sort
+        role = None if sort == "message" else sort
+    elif role is None and "parts" in fields:  # Gemini's API takes it for the user's
+        role = "user"
     if not isinstance(role, str) or not role.strip():
         raise InvalidInput("a message needs a role, such as 'user' or 'assistant'.")
-    if not fields.keys() & {"content", "tool_calls", "function_call", "refusal"}:
+    role = role.strip().lower()
+    return _with_known_role(_spoken(_SPEAKERS.get(role, role), _content(fields)))
+
+
+def _content(fields: Mapping[str, Any]) -> Content:
+    if _CONTENT_FIELDS.isdisjoint(fields):
         raise InvalidInput("a message needs content.")
-    _add_content(parts, fields.get("content"))
-    calls = fields.get("tool_calls") or []
+    content = Content()
+    # Gemini CLI keeps what was typed apart from what it sent, which has the files put in.
+    content.add(fields.get("displayContent") or fields.get("content"))
+    if isinstance(fields.get("parts"), str | list | tuple):
+        whole, content.texts = content.texts, []
+        content.add(fields["parts"])
+        # Version 4 of the AI SDK has the same words in both fields.
+        in_parts = _letters(content.texts)
+        if in_parts in _letters(whole) and not (in_parts and content.tools):
+            content.texts = whole
+        elif _letters(whole) not in in_parts:
+            content.texts = whole + content.texts
+    if isinstance(fields.get("audio"), Mapping) and not content.texts:
+        content.add_audio(fields["audio"])
+    if isinstance(fields.get("refusal"), str):
+        content.texts.append(fields["refusal"])
+    calls = fields.get("tool_calls") or fields.get("toolCalls") or []
     if not isinstance(calls, list | tuple):
         raise InvalidInput("tool_calls must be a list.")
     for call in filter(None, (*calls, fields.get("function_call"))):
-        _add_call(parts, call)
+        content.add_call(call)
     if fields.get("tool_call_id"):
-        parts.shell.append(outcome(fields["tool_call_id"], "\n".join(parts.texts)))
-    role = role.strip().lower()
-    return parts.message(_ROLES.get(role, role))
+        content.shell.append(outcome(fields["tool_call_id"], "\n".join(content.texts)))
+    return content
 
 
-def _fields(item: object, what: str) -> Mapping[str, Any]:
-    if callable(dump := getattr(item, "model_dump", None)):  # the objects of the vendors' SDKs
-        item = dump()
-    if not isinstance(item, Mapping):
-        raise InvalidInput(f"{what} must be an object, not {type(item).__name__}.")
-    return item
+def _letters(texts: Sequence[str]) -> str:
+    return "".join("".join(texts).split())
 
 
-def _add_content(parts: _Parts, content: object) -> None:
-    if content is None or isinstance(content, str):
-        content = [content] if content else []
-    if not isinstance(content, list | tuple):
-        raise InvalidInput(f"content must be text or a list, not {type(content).__name__}.")
-    for part in content:
-        block = {"text": part} if isinstance(part, str) else _fields(part, "a part of content")
-        sort = block.get("type", "text")
-        if sort in _CALL_BLOCKS:
-            _add_call(parts, block)
-        elif sort == "tool_result":
-            _add_result(parts, block)
-        elif sort in _TEXT_BLOCKS:
-            text = block.get("text")
-            if not isinstance(text, str):
-                raise InvalidInput("a text part of content needs text.")
-            parts.texts.append(text)
+def _spoken(role: str, content: Content) -> Message:
+    texts, closing = content.texts, ""
+    if role == "user":
+        texts = list(harness.typed_parts(map(markup.without_widgets, texts)))
+        if content.has_audio and not content.texts:
+            log.warning("a user's audio has no transcript, so what it says is not stored")
+    elif role == "assistant":
+        shown = [markup.as_shown(text) for text in texts]
+        texts = list(filter(None, shown))
+        closing = "\n\n".join(filter(None, shown[content.before_calls :])) if content.tools else ""
+    tools, shell = tuple(content.tools), tuple(content.shell)
+    return Message(role, "\n\n".join(texts), tools, shell=shell, closing=closing)
 
 
-def _add_call(parts: _Parts, item: object) -> None:
-    outer = _fields(item, "a tool call")
-    call = _fields(outer.get("function") or outer.get("custom") or outer, "a tool call's function")
-    name = call.get("name")
-    if not isinstance(name, str) or not name.strip():
-        raise InvalidInput("a tool call needs a name.")
-    line = command_line(call.get("input") or call.get("arguments") or call.get("args"))
-    known_as = line and program(line)
-    parts.tools.append(f"{name} ({known_as})" if known_as else name)
-    if line:
-        parts.shell.append(Command(str(outer.get("call_id") or outer.get("id")), line))
-
-
-def _add_result(parts: _Parts, block: Mapping[str, Any]) -> None:
-    output, is_error = _output(block.get("content")), bool(block.get("is_error"))
-    parts.shell.append(outcome(block.get("tool_use_id"), output, is_error=is_error))
-    declined = _DECLINED_WITH_WORDS.match(output) if is_error else None
-    if declined:
-        parts.texts.append(declined[1])
-
-
-def _output(content: object) -> str:
-    """The text of a tool's result, whatever else it holds."""
-    if isinstance(content, list | tuple):
-        texts = (part.get("text") for part in content if isinstance(part, Mapping))
-        return "\n".join(text for text in texts if isinstance(text, str))
-    return content if isinstance(content, str) else ""
+def _with_known_role(message: Message) -> Message:
+    role = message.role
+    if role in ("user", "assistant") or _UNSPOKEN.fullmatch(role) or not message.text.strip():
+        return message
+    raise InvalidInput(
+        f"the role {role[:40]!r} is not user, assistant, system or tool. "
+        "A speaker's own name goes in `name`."
+    )

@@ -5,7 +5,11 @@ like "token" and "pin" have other meanings, so a few words further on they count
 """
 
 import re
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import permutations
+
+from continuum.text.patterns import lazily
 
 # A value that only points at a secret, as `$TOKEN`, `<password>` and `os.environ[...]` do.
 _NOT_A_REFERENCE = r"(?![\"'`]?(?:[$<{%*\[]|\.\.\.|xxx|your[-_]|os\.|process\.env|env\b|secrets\.))"
@@ -35,14 +39,31 @@ _SHAPES = {
     ),
     "a social security number": r"\b\d{3}-\d\d-\d{4}\b",
 }
-_COMPILED_SHAPES = {what: re.compile(shape) for what, shape in _SHAPES.items()}
+_COMPILED_SHAPES = {what: lazily(shape) for what, shape in _SHAPES.items()}
+# The patterns are slow, and a log has many lines. So a text is first searched for a few letters
+# that every match has, in lower case.
+_SHAPE_HINTS = {
+    "a private key": lazily("-----begin"),
+    "an API key or token": lazily(
+        "k[-_]|gh[pousr]_|github_|glpat-|xox|xapp-|hf_|npm_|pypi-|whsec_|shp|dop_|aiza|ya29|sg\\."
+        "|akia|asia|eyj|bearer |basic "
+    ),
+    "a URL with a password": lazily("://"),
+    "a webhook's URL": lazily("hooks"),
+    "a command with a password": lazily(" -|--| auth "),
+    "a social security number": lazily(r"-\d\d-\d{4}"),
+}
+_WORD_HINT = lazily(
+    "pass|pw|secret|token|cred|key|phrase|_auth|sig|log(?:ged|ed)?[ -]?in|pin|otp|cv[vc]|code"
+)
+_PASSWORD_HINT = lazily("[!#$%^&*]")
 
 _PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw))"
 _KEY = (
     r"(?:secret|token|credentials?|creds"
     r"|(?:api|access|private|licen[cs]e|signing|encryption|auth|secret|master)[ _-]?key)"
 )
-_ASSIGNED = re.compile(
+_ASSIGNED = lazily(
     rf"(?:{_PASSWORD}|{_KEY}|(?-i:_KEY|_PASS|_AUTH)|[?&](?:key|sig))"
     rf"(?:[\"'`]? ?=|:(?! )|[\"']: ) ?{_NOT_A_REFERENCE}[\"'`]?"
     r"(?!(?:true|false|none|null|str|string)\b|[\w.]+[(\[])[^\s\"'`=]{3}",
@@ -56,7 +77,7 @@ _PROSE = (
     r"|inputs?|login|strength|length|validation|change|recovery|rules?|requirements?|flow|that)\b"
 )
 # A password can be any word, so one that is spelled out is withheld whatever it looks like.
-_SPELLED = re.compile(
+_SPELLED = lazily(
     rf"\b(?:{_PASSWORD}|secret|(?:seed|recovery) phrase)\b"
     r"(?: (?:for|to|of|on) [^,;:\n]{1,40}?)?(?: is| was|:| should be| will be)(?: now)?"
     rf" {_NOT_A_REFERENCE}(?!{_PROSE})\S"
@@ -66,41 +87,56 @@ _SPELLED = re.compile(
     re.I,
 )
 _LINK = r"(?: (?:for|of) [^,;:\n]{1,40}?)?(?: is| was| to|:| =)?(?: now)? [\"'`]?"
-_BESIDE_KEY = re.compile(
+_BESIDE_KEY = lazily(
     rf"(?:{_PASSWORD}|{_KEY}|\b(?:stripe|aws|openai|app|account|my) key)\b{_LINK}([^\s\"'`,;()]+)"
     rf"|\b(?:log|sign)(?:ged|ed)?[ -]?in\b[^.\n]{{0,40}}(?:with| /) [\"'`]?([^\s\"'`,;()]+)"
     rf"|(?<!\S)[\"'`]?([^\s\"'`,;()]+)[\"'`]? (?:as|is) (?:the|my"
     rf"|our) (?:\w+ )?{_KEY}\b(?! \w{{5}})",
     re.I,
 )
-_PIN = re.compile(
+_PIN = lazily(
     r"(?:\b(?:PIN|OTP|CVV|CVC)|(?i:\b(?:my|the|our|card|door) pin|(?:door|alarm|gate|2fa) code))"
     rf"(?: code| number)?{_LINK}\d{{3,8}}\b(?!\.\d)"
 )
-_NEAR_KEY = re.compile(rf"\b(?:{_PASSWORD}|{_KEY}|pass|key)s?\b(?=((?: \S{{1,100}}){{1,3}}))", re.I)
-_LETTERS_AND_DIGITS = re.compile(r"(?<![\w.:-])(?=[a-z]*\d)[a-z][a-z\d]{7,}(?![\w-]|\.\w)", re.I)
-_WORD = re.compile(r"[^\s\"'`,;()]+")
-_RUN = re.compile(r"[A-Za-z\d+_=-]{20,}|[A-Za-z\d+/]{40,}")
-_CARD = re.compile(r"(?<![\w.-])[3-6](?:[ -]?\d){13,18}(?![\w-])")
-_KNOWN_NAME = re.compile(
+_NEAR_KEY = lazily(rf"\b(?:{_PASSWORD}|{_KEY}|pass|key)s?\b(?=((?: \S{{1,100}}){{1,3}}))", re.I)
+_LETTERS_AND_DIGITS = lazily(r"(?<![\w.:-])(?=[a-z]*\d)[a-z][a-z\d]{7,}(?![\w-]|\.\w)", re.I)
+_WORD = lazily(r"[^\s\"'`,;()]+")
+_RUN = lazily(r"[A-Za-z\d+_=-]{20,}|[A-Za-z\d+/]{40,}")
+_CARD = lazily(r"(?<![\w.-])[3-6](?:[ -]?\d){13,18}(?![\w-])")
+_KNOWN_NAME = lazily(
     r"(?i:sha-?\d+|[a-z]{1,2}\d{3}|ed25519|argon2\w*|oauth2?|base64\w*|1password|aes-?\d+\S*"
     r"|\d[\d,.]*-?[a-z]{1,10}|v\d[\w.]*)|[A-Z]+(?:_[A-Z\d]+)+|[~./]\S*|\S+\.[a-z]{2,4}|\w+://\S+"
 )
-_HASH_OR_UUID = re.compile(
+_HASH_OR_UUID = lazily(
     r"\b(?:[\da-f]{40}|[\da-f]{64}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b", re.I
 )
+ODD_WORD = lazily(r"(?=[\w!#$%^&*@-]*\d)(?=[\w!#$%^&*@-]*[A-Za-z])\w[\w!#$%^&*@-]{4,}\w")
+# What stands between spaces, without the punctuation around it. Quotes hold several words together.
+_TOKEN = lazily(
+    r"""(?:(?:(?<!\w)|(?<=-[pP]))(["'`])[^"'`\n]{1,200}\1|[^\s(])+?(?=[.,;:?)]{0,4}(?:\s|$))"""
+)
+_CLAUSE_END = lazily(r"[,;] | (?:and|but|so|for|on|at|in|there|before|after|when|because)\b")
+_ANOTHER = lazily(r"(?i)\d|(?:\bone|\bcode|'s|\bmine|\bhers|\bhis) (?:is|was)\b")
+_CHANGED = lazily(rf"(?i){_PASSWORD} from ")
+
+
+def _shapes_for(folded: str) -> Iterator[tuple[str, re.Pattern[str]]]:
+    shapes = _COMPILED_SHAPES.items()
+    return ((what, shape) for what, shape in shapes if _SHAPE_HINTS[what].search(folded))
 
 
 def credential_in(text: str) -> str | None:
     """What sort of credential the text is recognised to hold, such as "a private key"."""
-    for what, shape in _COMPILED_SHAPES.items():
+    folded = text.casefold()
+    for what, shape in _shapes_for(folded):
         if shape.search(text):
             return what
-    if _SPELLED.search(text) or _PIN.search(text):
-        return "a password or PIN"
-    beside_key = ("".join(groups) for groups in _BESIDE_KEY.findall(text))
-    if _ASSIGNED.search(text) or any(map(_could_be_value, beside_key)):
-        return "the value of a password, key or token"
+    if _WORD_HINT.search(folded):
+        if _SPELLED.search(text) or _PIN.search(text):
+            return "a password or PIN"
+        beside_key = ("".join(groups) for groups in _BESIDE_KEY.findall(text))
+        if _ASSIGNED.search(text) or any(map(_could_be_value, beside_key)):
+            return "the value of a password, key or token"
     if any(map(_is_card, _CARD.findall(text))):
         return "a card number"
     return None
@@ -115,19 +151,85 @@ def has_secret(text: str) -> bool:
     if credential_in(text):
         return True
     rest = _HASH_OR_UUID.sub(" ", text)
-    nearby = " ".join(_NEAR_KEY.findall(rest))
+    nearby = " ".join(_NEAR_KEY.findall(rest)) if _WORD_HINT.search(rest.casefold()) else ""
     if any(map(_could_be_value, _LETTERS_AND_DIGITS.findall(nearby))):
         return True
     if any(map(_looks_random, _RUN.findall(rest))):
         return True
-    return any(map(_could_be_password, _WORD.findall(rest)))
+    return bool(_PASSWORD_HINT.search(rest)) and any(map(_could_be_password, _WORD.findall(rest)))
+
+
+def _to_clause_end(text: str, start: int, end: int) -> tuple[int, int]:
+    """A password or a number may have several parts, and a second one often follows the first."""
+    ending = _CLAUSE_END.search(text, end)
+    if ending is None or _ANOTHER.search(text, ending.start()):
+        return start, len(text)
+    return start, ending.start()
+
+
+def _clauses(text: str, places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Each of these places, which are in order, up to its clause's end. None is read twice."""
+    reached = 0
+    for start, end in places:
+        if end > reached:
+            _, reached = _to_clause_end(text, start, end)
+            yield start, reached
+
+
+def _secret_places(text: str) -> Iterator[tuple[int, int]]:
+    """A part of each value that `has_secret` finds."""
+    folded = text.casefold()
+    for _, shape in _shapes_for(folded):
+        yield from ((match.end() - 1, match.end()) for match in shape.finditer(text))
+    cards = (match.span() for match in _CARD.finditer(text) if _is_card(match[0]))
+    yield from _clauses(text, cards)
+    rest = _HASH_OR_UUID.sub(lambda match: " " * len(match[0]), text)
+    yield from (match.span() for match in _RUN.finditer(rest) if _looks_random(match[0]))
+    if _PASSWORD_HINT.search(rest):
+        yield from (match.span() for match in _WORD.finditer(rest) if _could_be_password(match[0]))
+    if _WORD_HINT.search(folded):
+        yield from _named_places(text)
+
+
+def _named_places(text: str) -> Iterator[tuple[int, int]]:
+    """A part of each value that the text calls a password, a key or the like."""
+    starts = [match.end() for match in (*_ASSIGNED.finditer(text), *_PIN.finditer(text))]
+    for match in _SPELLED.finditer(text):
+        value = _TOKEN.search(text, match.end() - 1)
+        if match[0].lower().startswith("as ") or value is None:  # the value came before
+            yield 0, len(text)
+        elif value[0].isalpha() or "phrase" in match[0].lower():  # it may have any words
+            yield match.end() - 1, len(text)
+        else:
+            starts.append(match.end())
+    yield from _clauses(text, ((end - 1, end) for end in sorted(starts)))
+    if changed := _CHANGED.search(text):
+        yield changed.end(), len(text)
+    if _NEAR_KEY.search(text) or _BESIDE_KEY.search(text):
+        yield from (match.span() for match in _WORD.finditer(text) if _could_be_value(match[0]))
+
+
+def secret_values(sentence: str) -> list[tuple[int, int]]:
+    """Where the secrets of a sentence start and end, in order. Each is made of whole words."""
+    places = sorted(_secret_places(sentence), reverse=True)
+    reached = 0  # the furthest end of the places that start before the token's end
+    values: list[tuple[int, int]] = []
+    for token in _TOKEN.finditer(sentence):
+        while places and places[-1][0] < token.end():
+            reached = max(reached, places.pop()[1])
+        if token.start() < reached and token[0].strip(".,;:?)"):
+            is_next = bool(values) and not sentence[values[-1][1] : token.start()].strip(" ,;:")
+            values.append((values.pop()[0] if is_next else token.start(), token.end()))
+    return values
 
 
 def _could_be_password(word: str) -> bool:
     """What password rules ask for, and names, paths and versions do not have all at once."""
+    if len(word) < 8 or not _PASSWORD_HINT.search(word):
+        return False
     classes = ("[a-z]", "[A-Z]", r"\d", r"[!#$%^&*]\w|\d[!#$%^&*]")
     plain = re.search(r"[/=<{]|\.\w|^\W|\*\*|#L?\d+$", word)
-    return len(word) >= 8 and not plain and all(re.search(each, word) for each in classes)
+    return not plain and all(re.search(each, word) for each in classes)
 
 
 def _could_be_value(word: str) -> bool:
@@ -143,11 +245,18 @@ def _could_be_value(word: str) -> bool:
 
 def _looks_random(run: str) -> bool:
     """Names change between lower case, upper case and digits now and then; keys do all the time."""
-    classes = [(c.islower(), c.isdigit()) for c in run if c.isalnum()]
-    changes = sum(left != right for left, right in pairwise(classes))
-    digits = any(digit for _, digit in classes)
-    words_apart = all(len(part) < 12 for part in re.split(r"[-_]", run))
-    return not words_apart and changes > len(run) * (0.25 if digits else 0.45)
+    if all(len(part) < 12 for part in run.replace("_", "-").split("-")):
+        return False
+    classes = run.translate({ord(c): _class_of(c) for c in set(run)})
+    changes = sum(classes.count(left + right) for left, right in permutations("aA0", 2))
+    return changes > len(run) * (0.25 if "0" in classes else 0.45)
+
+
+@lru_cache(maxsize=1024)
+def _class_of(character: str) -> str | None:
+    if not character.isalnum():
+        return None
+    return "0" if character.isdigit() else "a" if character.islower() else "A"
 
 
 def _is_card(number: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # A shell command is known by its program and subcommand. Its other words may be private.
 _SUBCOMMANDED = "git|npm|pnpm|yarn|cargo|go|make|docker|kubectl|uv|pip|poetry|gh|terraform|just"
@@ -83,3 +83,26 @@ def outcome(call: object, output: str, *, is_error: bool = False) -> Outcome:
     if failed or hidden:
         return Outcome(str(call), causes[0] if causes else OTHER)
     return Outcome(str(call), OTHER if _STILL_RUNNING.search(head[:200]) else None)
+
+
+# Codex's model calls its tools from JavaScript, which it hands to the one tool `exec`. The log then
+# has an event for each shell command that the script ran, with the command and its result.
+
+
+def tools_of_script(script: str) -> list[str]:
+    """The tools that a script calls, but for the shell, whose commands have their own events."""
+    return [name for name in re.findall(r"\btools\.(\w+)\(", script) if name != "exec_command"]
+
+
+def is_scripts_command(item: object) -> bool:
+    """A command that the model called directly has such an event too, under that call's id."""
+    if not isinstance(item, Mapping):
+        return False
+    return item.get("type") == "CommandExecution" and str(item.get("id")).startswith("exec-")
+
+
+def outcome_of_script(event: Mapping[str, Any]) -> Outcome:
+    if event.get("status") == "declined":
+        return Outcome(event["id"], DECLINED)
+    output = str(event.get("aggregated_output") or "")
+    return outcome(event["id"], output, is_error=event.get("exit_code") != 0)

@@ -36,7 +36,10 @@ _BLOCK_START = re.compile(
 
 
 class Line(NamedTuple):
-    """`text` is the list item without its bullet. `whole` is False if the content was cut."""
+    """One entry as the hot set shows it.
+
+    `text` is the list item without its bullet. `whole` is False if the content was cut.
+    """
 
     record: Record
     section: str
@@ -62,8 +65,10 @@ def cost_in_context(line: Line, count_tokens: TokenCounter) -> int:
     return count_tokens(f"- 2026-03-14 {author}{line.text}\n")
 
 
-def footer(warm: int, cold: int) -> str:
-    return f"\n---\n\n_Not shown: {warm:,} warm and {cold:,} cold entries._\n"
+def footer(warm: int, cold: int, *, hot: int = 0) -> str:
+    """`hot` counts the hot entries that have no line."""
+    left_out = f"{hot:,} hot, " if hot > 0 else ""
+    return f"\n---\n\n_Not shown: {left_out}{warm:,} warm and {cold:,} cold entries._\n"
 
 
 def _heading(section: str) -> str:

@@ -1,28 +1,30 @@
 """One cycle: the rules of heat applied to what has fallen due, a bounded piece at a time."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from continuum import Heat, Scope, Settings
-from continuum.model.ageing import traced
-from continuum.model.batch import Move
+from continuum.engine.queues import ANY_CYCLE
+from continuum.engine.reader import Stack
+from continuum.engine.storage import Storage
+from continuum.model.ageing import OVER_BUDGET, is_hidden, traced
+from continuum.model.batch import Move, Put
 from continuum.model.entry import ADAPTER_KINDS
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record, Todo, Viewpoint, digest
-from continuum.storage import Stack, Storage
-from continuum.storage.queues import ANY_CYCLE
 from coordinator.budget import TokenCounter
 from coordinator.heat import bank_text, rules
 from coordinator.promotion.report import Moved, between
 from coordinator.promotion.tiers import apply
 
-_UNFORGOTTEN = Filters(heat=frozenset({Heat.HOT, Heat.WARM, Heat.COLD}))
-
 
 @dataclass(frozen=True, slots=True)
 class CycleReport:
-    """`cycle` is where the profile now stands. `backlog` counts entries still to be judged."""
+    """What one cycle did.
+
+    `cycle` is where the profile now stands. `backlog` counts entries still to be judged.
+    """
 
     cycle: int
     moves: tuple[Moved, ...]
@@ -57,7 +59,8 @@ class _Pass:
         self._storage = storage
         self._settings = storage.settings
         self._viewpoint = viewpoint
-        self._queues = storage.queues(viewpoint.namespace)
+        self._queues = storage.sql.queues
+        self._take = storage.queues(viewpoint.namespace).take
         self._owners = [owner for owner in viewpoint.owners if owner.scope is not Scope.SESSION]
         self._cycles = cycles
         self._count_tokens = count
@@ -91,12 +94,12 @@ class _Pass:
         if cycle < wait:
             return
         room = self._room
-        ids = await self._queues.due(owner, level, cycle - wait, room + 1)
-        records = await self._queues.take(ids[:room])
+        ids = await self._queues.idle_since(owner, level, cycle - wait, room + 1)
+        records = await self._take(ids[:room])
         due = (record for record in records if record.state.heat is level)
         await self._make([rule(record, cycle, self._settings) for record in due])
         if len(ids) > room:
-            self.backlog += await self._queues.count_due(owner, level, cycle - wait)
+            self.backlog += await self._queues.count_idle_since(owner, level, cycle - wait)
 
     async def _contenders(self) -> list[Record]:
         """The durable entries that are hot, or were read while warm.
@@ -104,14 +107,17 @@ class _Pass:
         Of a great many it takes a page: what loses within the page loses among all of them too.
         """
         page = self._settings.cycle_moves + self._settings.bank_lines
-        ids = await self._queues.read_while_warm(self._owners, page)
+        namespace, owner_ids = self._viewpoint.namespace, [owner.id for owner in self._owners]
+        ids = await self._queues.read_while_warm(namespace, owner_ids, page)
         if len(ids) == page:
-            self.backlog += await self._queues.count_read_while_warm(self._owners) - page
+            self.backlog += await self._queues.count_read_while_warm(namespace, owner_ids) - page
         for owner in self._owners:
-            ids += (hot := await self._queues.due(owner, Heat.HOT, ANY_CYCLE, page))
+            ids += (hot := await self._queues.idle_since(owner, Heat.HOT, ANY_CYCLE, page))
             if len(hot) == page:
-                self.backlog += await self._queues.count_due(owner, Heat.HOT, ANY_CYCLE) - page
-        return await self._queues.take(list(dict.fromkeys(ids)))
+                self.backlog += (
+                    await self._queues.count_idle_since(owner, Heat.HOT, ANY_CYCLE) - page
+                )
+        return await self._take(list(dict.fromkeys(ids)))
 
     async def _rebalance(self, drafts: dict[str, Stack]) -> None:
         settings = self._settings
@@ -150,7 +156,7 @@ class _Pass:
                     rules.heating(record, settings) if fits else Move(record, done=Todo.HEAT)
                 )
             elif not fits:
-                moves.append(_cooling(record, rules.OVER_BUDGET, drafts))
+                moves.append(_cooling(record, OVER_BUDGET, drafts))
             elif record.state.todo & Todo.HEAT.value:
                 moves.append(Move(record, done=Todo.HEAT))
         return moves
@@ -167,9 +173,14 @@ def _backlogs(namespace: str) -> str:
 
 
 async def _judge(
-    storage: Storage, viewpoint: Viewpoint, drafts: dict[str, Stack], count_tokens: TokenCounter
+    storage: Storage,
+    viewpoint: Viewpoint,
+    drafts: dict[str, Stack],
+    count_tokens: TokenCounter,
+    cycles: dict[str, int] | None = None,
 ) -> _Pass:
-    work = _Pass(storage, viewpoint, await storage.cycles(viewpoint.namespace), count_tokens)
+    cycles = cycles or await storage.cycles_of(viewpoint.namespace, viewpoint.profile)
+    work = _Pass(storage, viewpoint, cycles, count_tokens)
     await work.run(drafts)
     section, name = _backlogs(viewpoint.namespace), digest(viewpoint.profile)
     if work.backlog:
@@ -182,7 +193,19 @@ async def _judge(
 
 
 async def current_cycle(storage: Storage, viewpoint: Viewpoint) -> int:
-    return (await storage.cycles(viewpoint.namespace)).get(viewpoint.profile, 0)
+    return (await storage.cycles_of(viewpoint.namespace, viewpoint.profile))[viewpoint.profile]
+
+
+async def end_turn(
+    storage: Storage, viewpoint: Viewpoint, count_tokens: TokenCounter, writes: Sequence[Put]
+) -> list[Record | None]:
+    """Store a turn and count its cycle in one commit. The moves follow with the turn's reads."""
+
+    async def ageing(cycles: dict[str, int]) -> None:
+        drafts = await visible_drafts(storage, viewpoint)
+        await _judge(storage, viewpoint, drafts, count_tokens, cycles)
+
+    return await storage.end_turn(viewpoint, writes, ageing)
 
 
 async def run_cycle(
@@ -256,8 +279,9 @@ async def prune(
     await storage.flush(viewpoint.namespace)
     moves = [
         move
-        async for record in storage.records(namespace, _ids(viewpoint.owners), _UNFORGOTTEN)
-        if (move := rules.pruning(record, now, threshold, storage.settings))
+        async for record in storage.records(namespace, _ids(viewpoint.owners), Filters())
+        if not is_hidden(record, storage.settings)
+        and (move := rules.pruning(record, now, threshold, storage.settings))
     ]
     if not dry_run:
         return PruneReport(tuple(await apply(storage, namespace, moves)), False)

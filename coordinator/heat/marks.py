@@ -1,22 +1,23 @@
 """What a caller decides about one entry: pin, unpin, resolve, make hot, restore."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
 from continuum import Conflict, Heat, InvalidInput, NotFound, Scope, Tier
+from continuum.engine import replacing
+from continuum.engine.reader import Stack
+from continuum.engine.storage import Storage
 from continuum.model import requests, retirement
-from continuum.model.ageing import IN_USE, traced
+from continuum.model.ageing import IN_USE, is_hidden, traced
 from continuum.model.batch import Move, Put
 from continuum.model.entry import ADAPTER_KINDS, RESERVED_KINDS
 from continuum.model.record import Record, Viewpoint
-from continuum.storage import Stack, Storage, replacing
+from continuum.support.retry import retry_on_conflict
 from coordinator.heat.rules import MADE_HOT
 
 # From an entry's copies, the time and its cycle, the writes that mark it.
 Mark = Callable[[Stack, float, int], list[Move | Put]]
-_TRIES = 20
 
 
 def _revived(record: Record, now: float, cycle: int, heat: Heat) -> dict[str, object]:
@@ -59,7 +60,7 @@ def restore(stack: Stack, now: float, cycle: int) -> list[Move | Put]:
     return [Move(copy, _revived(copy, now, cycle, Heat.WARM), "restored") for copy in lost]
 
 
-def _archived(stack: Stack) -> bool:
+def _forgotten(stack: Stack) -> bool:
     return bool(stack) and stack[0].state.heat is Heat.FORGOTTEN
 
 
@@ -69,8 +70,8 @@ async def _target(
     stack = await storage.find(viewpoint, key, scope)
     if mark is restore:  # `find` prefers a live entry of a wider owner to the archived one
         refs = [(owner, key) for owner in viewpoint.owners_of(scope)]
-        return next(filter(_archived, await storage.stacks(viewpoint.namespace, refs)), stack)
-    if _archived(stack):
+        return next(filter(_forgotten, await storage.stacks(viewpoint.namespace, refs)), stack)
+    if is_hidden(stack[0], storage.settings):
         raise NotFound(f"The entry with the key {key!r} is forgotten: restore it first.")
     if stack[0].kind in ADAPTER_KINDS:
         raise InvalidInput(f"key {key!r} is a {stack[0].kind}, which heat does not apply to.")
@@ -82,20 +83,19 @@ async def marked(
 ) -> Record:
     """The entry after `mark`, which is worked out again if the entry changes meanwhile."""
     await storage.flush(viewpoint.namespace)
-    for _ in range(_TRIES):
+
+    async def attempt() -> Record:
         stack = await _target(storage, viewpoint, key, scope, mark)
         if mark is restore and retirement.is_retired(stack[0]):
-            with suppress(Conflict):
-                return await replacing.restore(storage, viewpoint, stack[0])
-            continue
-        cycle = (await storage.cycles(viewpoint.namespace)).get(stack[0].counter, 0)
+            return await replacing.restore(storage, viewpoint, stack[0])
+        counter = stack[0].counter
+        cycle = (await storage.cycles_of(viewpoint.namespace, counter))[counter]
         steps = mark(stack, storage.now(), cycle)
         strict = [replace(step, strict=True) if isinstance(step, Move) else step for step in steps]
-        try:
-            results = await storage.write(viewpoint, strict)
-        except Conflict:
-            continue
-        if all(results):
-            changed_top = steps and steps[0].record.version in (0, stack[0].version)
-            return (results[0] if changed_top else None) or stack[0]
-    raise Conflict(f"{key!r} keeps changing: try again.")
+        results = await storage.write(viewpoint, strict)
+        if not all(results):
+            raise Conflict(f"{key!r} changed after it was read.")
+        changed_top = steps and steps[0].record.version in (0, stack[0].version)
+        return (results[0] if changed_top else None) or stack[0]
+
+    return await retry_on_conflict(attempt, message=f"{key!r} keeps changing: try again.")

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 
 from continuum import Heat, Kind, Scope, Settings, Tier
-from continuum.model.ageing import never_cold
+from continuum.model.ageing import OVER_BUDGET, UNREAD, never_cold, never_forgotten
 from continuum.model.batch import Move
 from continuum.model.entry import ADAPTER_KINDS
 from continuum.model.record import Record, Todo
 from continuum.model.scores import FRESH_CYCLES, importance, kind_weight, relevance
+from continuum.model.turns import EXTRACTED
 from coordinator.budget import TokenCounter
 from coordinator.heat.bank_text import cost_in_context, line_of
 from coordinator.promotion.chatter import is_chatter
 
 MADE_HOT = "made hot on request"
-OVER_BUDGET = "over the budget of the hot set"
 _OPEN_UNTIL_RESOLVED = frozenset({Kind.BLOCKER, Kind.THREAD})
 _GUIDING = frozenset({Kind.CORRECTION, Kind.PREFERENCE})
 _RULE = "rule"  # the tag of what is imported from a file of rules
@@ -53,8 +53,19 @@ def idled(record: Record, cycle: int, settings: Settings) -> bool:
 
 
 def in_demand(record: Record, cycle: int, settings: Settings) -> bool:
-    recent = [read for read in record.state.recent if cycle - read <= settings.heat_window]
-    return len(recent) >= (1 if _guides(record) else settings.heat_reads)
+    """Judged as at the cycle after its last read, so that a late pass ends where steps would."""
+    then = min(cycle, record.state.read_cycle + 1)
+    recent = [read for read in record.state.recent if then - read <= settings.heat_window]
+    enough = 1 if _returns_at_once(record) else settings.heat_reads
+    return not idled(record, cycle, settings) and len(recent) >= enough
+
+
+def _returns_at_once(record: Record) -> bool:
+    """Findings pile up. If each took another's place after one read, the hot set would never be
+    the same for long, and a prompt cache would miss."""
+    trail = record.state.trail
+    crowded_out = bool(trail) and trail[-1].reason == OVER_BUDGET and EXTRACTED in record.tags
+    return _guides(record) and not crowded_out
 
 
 def _favoured(record: Record) -> tuple[bool, bool]:
@@ -132,7 +143,7 @@ def _within(
 
 def heating(record: Record, settings: Settings) -> Move:
     reason = f"read {settings.heat_reads} or more times in {settings.heat_window} cycles"
-    if _guides(record):
+    if _returns_at_once(record):
         reason = f"read, and a {record.kind} is hot while the budget allows"
     return Move(record, {"heat": Heat.HOT}, reason, Todo.HEAT)
 
@@ -146,7 +157,7 @@ def cooling(record: Record, reason: str, *, shadows: bool) -> Move:
 
 
 def unread(record: Record, cycle: int) -> str:
-    return f"unread for {idle(record, cycle)} cycles"
+    return f"{UNREAD} {idle(record, cycle)} cycles"
 
 
 def never_due(record: Record) -> Move:
@@ -159,12 +170,15 @@ def from_warm(record: Record, cycle: int, settings: Settings) -> Move:
         return never_due(record)
     if idle(record, cycle) < settings.warm_idle_cycles:
         return Move(record, {"review": record.state.read_cycle})
-    return Move(record, {"tier": Tier.GLACIAL, "heat": Heat.COLD}, unread(record, cycle))
+    changes: dict[str, object] = {"tier": Tier.GLACIAL, "heat": Heat.COLD}
+    if never_forgotten(record) and not settings.strict_lifecycle:
+        changes["review"] = None  # no later cycle has anything to decide
+    return Move(record, changes, unread(record, cycle))
 
 
 def from_cold(record: Record, cycle: int, settings: Settings) -> Move:
     wait, floor = settings.cold_idle_cycles, settings.forget_importance
-    if never_cold(record):
+    if never_cold(record) or (never_forgotten(record) and not settings.strict_lifecycle):
         return never_due(record)
     read = record.state.read_cycle
     # Importance stops falling once an entry is no longer fresh at all.

@@ -5,7 +5,7 @@ from typing import Any
 
 from continuum import ContinuumError, InvalidInput, MissingExtra
 from coordinator.coordinator import MemoryCoordinator
-from coordinator.integrations import file_commands
+from coordinator.integrations import files
 from coordinator.integrations.bridge import Coordinator, CoordinatorBridge
 from coordinator.integrations.files import Files
 
@@ -32,7 +32,7 @@ class _Folder:
         # The SDK's commands are built without checks, so their fields are read as they came.
         fields = command if isinstance(command, Mapping) else getattr(command, "__dict__", {})
         try:
-            return await file_commands.run(Files(coordinator, self._scope), fields)
+            return await files.run(Files(coordinator, self._scope), fields)
         except ContinuumError as error:
             raise ToolError(str(error)) from error
 

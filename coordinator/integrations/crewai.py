@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NoReturn, Self
+from uuid import uuid4
 
-from continuum import Entry, InvalidInput, MissingExtra
+from continuum import Entry, Heat, InvalidInput, MissingExtra
 from continuum.model.record import digest
+from continuum.model.requests import content_key
 from coordinator.coordinator import MemoryCoordinator
 from coordinator.extraction import Message
 from coordinator.extraction.secrets import credential_in
@@ -28,6 +31,10 @@ _REPORT = re.compile(
 )
 # Like `scope`, ignoring these would show an entry to more readers than the caller meant.
 _NARROWING = ("root_scope", "private")
+_SOURCE = "crewai"  # in the metadata of its turns
+# Its facts have keys of their own, or one would merge with the same text from another writer.
+_FACTS = "crewai-fact:"
+_DELETES_A_COMMIT = 1000
 
 
 class _Exchange(str):
@@ -108,9 +115,12 @@ class CrewMemory(Memory):
         ]
 
     def reset(self, scope: str | None = None) -> None:
-        """Erase all that the coordinator's profile has written, through CrewAI or not."""
+        """Delete the profile's facts and turns that came through CrewAI, and nothing else.
+
+        A finding goes with its turns, unless it was also said elsewhere.
+        """
         _refuse({"scope": scope})
-        self._bridge.block(lambda running: running.memory.erase(profile=running.memory.profile))
+        self._bridge.block(_delete_own)
 
     def reset_all(self) -> None:
         self.reset()
@@ -135,12 +145,24 @@ async def _store(
         if report is None:
             tags, metadata = details.get("categories") or (), details.get("metadata")
             author = details.get("agent_role")
-            memory = coordinator.memory
+            memory, key = coordinator.memory, _FACTS + content_key(content)
             entries.append(
-                await memory.remember(content, tags=tags, metadata=metadata, author=author)
+                await memory.remember(content, key=key, tags=tags, metadata=metadata, author=author)
             )
             continue
         answer = report["answer"].rpartition("Final Answer:")[2]  # without the agent's thoughts
-        exchange = [Message("user", report["asked"]), Message("assistant", answer)]
-        entries += (await coordinator.observe(exchange, source="crewai")).turns
+        # With ids, a task that runs again after a reset is not taken for a resend and skipped.
+        said = {"user": report["asked"], "assistant": answer}
+        exchange = [Message(role, text, id=uuid4().hex) for role, text in said.items()]
+        entries += (await coordinator.observe(exchange, source=_SOURCE)).turns
     return entries
+
+
+async def _delete_own(coordinator: MemoryCoordinator) -> None:
+    listed = partial(coordinator.memory.entries, scopes="persistent", heat=list(Heat))
+    keys = [entry.key async for entry in listed(prefix=_FACTS)]
+    keys += [entry.key async for entry in listed(tags="turn", where={"source": _SOURCE})]
+    for start in range(0, len(keys), _DELETES_A_COMMIT):
+        async with coordinator.transaction() as transaction:
+            for key in keys[start : start + _DELETES_A_COMMIT]:
+                transaction.delete(key, scope="persistent")

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from continuum import Heat, Kind, Tier
+from continuum import Kind, Tier
+from continuum.engine import judge_queue, replacing, similarity
+from continuum.engine.storage import Storage
 from continuum.model import retirement, turns
-from continuum.model.ageing import traced
+from continuum.model.ageing import is_archived, traced
 from continuum.model.batch import Move
 from continuum.model.entry import DURABLE, RESERVED_KINDS
 from continuum.model.filters import Filters
 from continuum.model.record import Record, Todo, Viewpoint
 from continuum.model.requests import Write
-from continuum.storage import Storage, docket, nearness, replacing
-from coordinator.extraction.messages import Extractor, Message
-from coordinator.extraction.observing import Observer, is_secret, with_findings
-from coordinator.extraction.run import findings_in
+from continuum.text.sentences import sentences_of
+from coordinator.extraction.findings import FindingWriter, findings_in, is_secret, message_in
+from coordinator.extraction.messages import Extractor
 from coordinator.judging import verdicts
 from coordinator.judging.verdicts import BESIDE, REPEATS, REPLACES, Judge, Verdict
 
@@ -24,7 +25,7 @@ _MOST_SENTENCES = 2
 _STANDING = Filters(
     kinds=frozenset(Kind) - RESERVED_KINDS,
     tiers=DURABLE - {Tier.MOUND},
-    heat=frozenset(Heat) - {Heat.FORGOTTEN},
+    archived=False,
 )
 _REASONS = {
     REPLACES: "the judge found that a later entry replaces it",
@@ -44,16 +45,16 @@ def _may_retire(record: Record) -> bool:
     """
     if record.state.pinned or record.state.validated or len(record.content) > _LONGEST:
         return False
-    if record.is_turn and len(turns.sentences_of(record.content)) > _MOST_SENTENCES:
+    if record.is_turn and len(sentences_of(record.content)) > _MOST_SENTENCES:
         return False
     return _speaks_for_itself(record)
 
 
 def _speaks_for_itself(record: Record) -> bool:
     if not record.is_turn:
-        return docket.is_statement(record)
-    only_asks = all(each.rstrip().endswith("?") for each in turns.sentences_of(record.content))
-    return docket.is_statement(record) and not only_asks and not turns.finding_keys_of(record)
+        return judge_queue.is_statement(record)
+    only_asks = all(each.rstrip().endswith("?") for each in sentences_of(record.content))
+    return judge_queue.is_statement(record) and not only_asks and not turns.finding_keys_of(record)
 
 
 def _age(record: Record) -> tuple[float, int]:
@@ -62,7 +63,7 @@ def _age(record: Record) -> tuple[float, int]:
 
 async def neighbours_of(storage: Storage, new: Record) -> list[Record]:
     """The nearest earlier statements of the same owner, which are all that a verdict can touch."""
-    found = await nearness.nearest(storage, [new.owner], new.text, _STANDING, _LOOKED_AT)
+    found = await similarity.nearest(storage, [new.owner], new.text, _STANDING, _LOOKED_AT)
     earlier = (each.record for each in found if _age(each.record) < _age(new))
     return [each for each in earlier if each.id != new.id and _may_retire(each)][:NEIGHBOURS]
 
@@ -102,7 +103,7 @@ async def _carrying_out(
             writes.append(replacing.retiring_for(storage, writer, new, stack, reason, marks))
             retired.append(old)
     copy = stacks.get(new.id, (new,))[-1]
-    if copy.version == new.version and copy.state.heat is not Heat.FORGOTTEN:
+    if copy.version == new.version and not is_archived(copy):
         new = copy
     counts = ", ".join(f"{word} {answers.count(word)}" for word in (REPLACES, REPEATS, BESIDE))
     noted = Move(
@@ -125,17 +126,20 @@ async def extract_from(storage: Storage, extractor: Extractor, turn: Record) -> 
     Returns:
         Whether it found anything.
     """
-    found = await findings_in(extractor, [Message("user", turn.content, time=turn.said)])
+    found = await findings_in(extractor, [message_in(turn)])
     writer = writer_of(turn)
     source = (turn.metadata or {}).get("source")
-    observer = Observer(storage, writer, turn.scope, source if isinstance(source, str) else None)
-    puts = []
-    for finding in found:
-        put = None if is_secret(finding) else (await observer.finding(finding, turn))[0]
-        if put is not None and put.record.key not in turns.finding_keys_of(turn):
+    findings = FindingWriter(
+        storage, writer, turn.scope, source if isinstance(source, str) else None
+    )
+    puts, linked = [], turn
+    for finding in (each for each in found if not is_secret(each)):
+        key, put = await findings.of_turn(finding, turn)
+        if key is not None and put is not None and key not in turns.finding_keys_of(turn):
             puts.append(put)
+            linked = turns.with_origin(linked, key, finding.content)
     if puts:
         # The turn must be as it was read, or a finding could keep words that were just deleted.
-        naming = replacing.rewriting(storage, writer, turn, _judged(with_findings(turn, puts)))
+        naming = replacing.rewriting(storage, writer, turn, _judged(linked))
         await storage.write(writer, [*naming, *puts])
     return bool(puts)

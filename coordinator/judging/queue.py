@@ -6,15 +6,15 @@ from collections import Counter
 
 import anyio
 
-from continuum import Conflict, ContinuumError, InvalidInput, QuotaExceeded
+from continuum import Conflict, ContinuumError, InvalidInput, QuotaExceeded, TierUnavailable
+from continuum.engine.storage import Storage
 from continuum.model.ageing import IN_USE, settled
 from continuum.model.batch import Move
 from continuum.model.record import Record, Todo
-from continuum.storage import Storage
 from continuum.support import log
 from coordinator.judging import cases, summaries
 from coordinator.judging.chat import ChatJudge
-from coordinator.judging.verdicts import Judge, MalformedAnswer, Verdict
+from coordinator.judging.verdicts import EntryRefused, Judge, JudgeDown, MalformedAnswer, Verdict
 
 # As the setting `judge`: mark new entries, and leave them to the judge of another process.
 ELSEWHERE = "worker"
@@ -32,7 +32,7 @@ def queue_for(storage: Storage, judge: Judge | str | None) -> "Queue | None":
     if not (isinstance(chosen, str) or callable(chosen)):
         raise InvalidInput("judge must be a function, or 'openai:<model>'.")
     queue = Queue(storage, ChatJudge(chosen) if isinstance(chosen, str) else chosen)
-    storage.docket.judged = True
+    storage.judge_queue.judged = True
     return queue
 
 
@@ -70,18 +70,31 @@ class Queue:
         return int(handled)
 
     async def drain(self, namespace: str) -> list[Verdict]:
-        """Do all that waits in a namespace. Summaries come last, since verdicts change turns."""
+        """Do all that waits in a namespace. Summaries come last, since verdicts change turns.
+
+        An entry that fails is passed over, and the first such error is raised at the end.
+        """
         verdicts = []
+        failed: dict[str, Exception] = {}
         for todo in (Todo.JUDGE, Todo.SUMMARY):
-            while (reached := await self._step(namespace, todo)) is not None:
+            while (reached := await self._step(namespace, todo, failed)) is not None:
                 verdicts += reached
+        if failed:
+            raise next(iter(failed.values()))
         return verdicts
 
-    async def _step(self, namespace: str, todo: Todo) -> list[Verdict] | None:
-        """Handle the next entry. None if none is left that this process can take."""
+    async def _step(
+        self, namespace: str, todo: Todo, failed: dict[str, Exception] | None = None
+    ) -> list[Verdict] | None:
+        """Handle the next entry. None if none is left that this process can take.
+
+        With `failed`, an entry's own error is kept there by its id, and the entry is left out.
+        """
         storage = self._storage
         async with self._busy:
-            waiting = [each.record for each in await storage.waiting(namespace, todo, _PAGE)]
+            left_out = failed or {}
+            page = await storage.waiting(namespace, todo, _PAGE + len(left_out))
+            waiting = [each.record for each in page if each.record.id not in left_out]
             # One that has failed goes to the back, so that it cannot hold up the others.
             waiting.sort(key=lambda record: (self._tries[record.id], record.said, record.position))
             for record in waiting:
@@ -90,6 +103,12 @@ class Queue:
                     continue
                 try:
                     verdicts = await self._handle(record, todo)
+                except (JudgeDown, QuotaExceeded, TierUnavailable):
+                    raise
+                except Exception as error:
+                    if failed is None:
+                        raise
+                    failed[record.id], verdicts = error, []
                 finally:
                     # Even on a cancel, or no process could take the entry for minutes.
                     with anyio.CancelScope(shield=True):
@@ -115,6 +134,11 @@ class Queue:
             storage.counters["judge_malformed"] += 1
             log.warning("the judge's answer was malformed, and was not used", error)
             given_up = Move(record, reason="the judge's answer was malformed", done=todo)
+            await storage.move(record.namespace, [given_up])
+        except EntryRefused as error:
+            storage.counters["judge_refused"] += 1
+            log.warning("the judge's endpoint refused an entry, which stays unjudged", error)
+            given_up = Move(record, reason="the judge's endpoint refused it", done=todo)
             await storage.move(record.namespace, [given_up])
         del self._tries[record.id]
         return verdicts

@@ -4,22 +4,20 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from continuum import Heat
+from continuum.engine.storage import Storage
 from continuum.model import requests, retirement, turns
 from continuum.model.batch import Move, Put
 from continuum.model.filters import Filters
 from continuum.model.record import Life, Record, Source, Todo, digest
-from continuum.storage import Storage
 from coordinator.budget import one_line
 from coordinator.extraction import redaction
-from coordinator.extraction.run import sound_text
+from coordinator.extraction.messages import sound_text
 from coordinator.judging.cases import writer_of
 from coordinator.judging.verdicts import MalformedAnswer, called
 
 _FEWEST_TURNS = 2
 _MOST_TURNS = 300
 _LONGEST = 2000  # characters
-_UNFORGOTTEN = frozenset(Heat) - {Heat.FORGOTTEN}
 
 
 async def summarise(storage: Storage, summariser: Callable[..., object], marked: Record) -> None:
@@ -46,7 +44,7 @@ async def summarise(storage: Storage, summariser: Callable[..., object], marked:
 
 async def _turns_beside(storage: Storage, marked: Record) -> list[Record]:
     """The latest turns of its session, oldest first."""
-    wanted = Filters(heat=_UNFORGOTTEN, tags=(turns.TURN,), session=marked.session)
+    wanted = Filters(archived=False, tags=(turns.TURN,), session=marked.session)
     said = []
     async for record in storage.records(marked.namespace, [marked.owner.id], wanted, reverse=True):
         if record.is_turn and record.durable and record.profile == marked.profile:

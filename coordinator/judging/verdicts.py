@@ -29,6 +29,14 @@ class MalformedAnswer(ContinuumError):
     """A judge's answer could not be read. It may quote memory text, so it is left out."""
 
 
+class EntryRefused(ContinuumError):
+    """The judge's endpoint works, but will not take this entry, as a content filter does."""
+
+
+class JudgeDown(ContinuumError):
+    """The judge's endpoint would fail any entry now, so no other is worth trying."""
+
+
 def checked(answer: object, neighbours: int) -> list[str]:
     """The verdicts in an answer. One flaw makes all of it suspect, so none of it is used."""
     if not isinstance(answer, list | tuple) or len(answer) != neighbours:

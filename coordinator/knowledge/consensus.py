@@ -1,34 +1,27 @@
 """The consensus store: one record for each debate, with its votes and its dissent."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
-from itertools import takewhile
 from typing import Any
 
 import msgspec
 
 from continuum import InvalidInput, Kind, Scope
-from continuum.model.ageing import IN_USE
-from continuum.model.debate_parts import DELETED, PREFIX, VERDICTS, key_of
-from continuum.model.entry import Heat
+from continuum.engine.storage import Storage
+from continuum.model import debates, results, retirement
+from continuum.model.ageing import is_archived
+from continuum.model.debates import DELETED, PREFIX, VERDICTS, key_of
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record
-from continuum.search import analyzer
-from continuum.search.tasks import trimmed
-from continuum.storage import Found, Query, Storage
+from continuum.search.query import Found, Query
 from coordinator.knowledge.outcome import DebateOutcome, Dissent
-from coordinator.promotion.cosines import on_one_scale
 
-UNARCHIVED = IN_USE | {Heat.COLD}
-_FORMAT = 1
+_FORMAT = 2  # it adds `rationale`, `confidences` and the entries relied on, and edits keep votes
+_READABLE = (1, _FORMAT)
+RESULT_FORMAT = 1
 _STRONG = 0.75
-_COMPARED = 10  # debates that a new one's topic is compared with
-_SAME_TERMS = 0.7  # the share of their words that two wordings of one question have in common
-SAME_QUESTION = 0.55  # or else the cosine of the two debates, each with its conclusion
-_SAME_DESPITE_A_SLOT = 0.92
 
 
 class Strength(StrEnum):
@@ -51,6 +44,16 @@ class Standing(StrEnum):
     ARCHIVED = "archived"
 
 
+@dataclass(frozen=True, slots=True)
+class DebateResult:
+    """How a decision turned out. `after_edit` says that this is not the text that was voted on."""
+
+    worked: bool
+    note: str
+    at: datetime
+    after_edit: bool = False
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Debate:
     """A committed debate. `support` is the share of its participants who agreed.
@@ -58,7 +61,8 @@ class Debate:
     `overrules` has the ids of the debates that it superseded, and `supersedes` the first of them.
     If it no longer stands, `reason` is the reason that was given, `successor` is the key of the
     entry that replaced its conclusion, and `superseded_by` is that entry's debate, if it has one.
-    `edited` says that the conclusion was changed after the vote, which then no longer counts.
+    `edited` says that the conclusion was changed after the votes were cast. `relied_on` leaves
+    out private entries, since all may read a debate.
     """
 
     id: str
@@ -80,6 +84,10 @@ class Debate:
     successor: str | None = None
     overrules: tuple[str, ...] = ()
     edited: bool = False
+    rationale: str = ""
+    confidences: Mapping[str, float] = field(default_factory=dict, hash=False)
+    relied_on: tuple[str, ...] = ()
+    result: DebateResult | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The debate as plain JSON values."""
@@ -107,7 +115,7 @@ def statement(outcome: DebateOutcome) -> str:
     return f"{outcome.topic}\n{outcome.conclusion}"
 
 
-def facts(outcome: DebateOutcome, turns: int) -> dict[str, Any]:
+def facts(outcome: DebateOutcome, turns: int, relied_on: Sequence[Record]) -> dict[str, Any]:
     """The metadata of a consensus record. These names are part of the stored format."""
     earlier = outcome.overrules
     stored = {
@@ -125,7 +133,21 @@ def facts(outcome: DebateOutcome, turns: int) -> dict[str, Any]:
         stored["overrules"] = earlier
     if turns:
         stored["turns"] = turns
+    if outcome.rationale:
+        stored["rationale"] = outcome.rationale
+    if outcome.confidences:
+        stored["confidences"] = outcome.confidences
+    if relied_on:
+        stored["relied_on"] = [each.key for each in relied_on if each.scope is Scope.SHARED]
+        stored["relied_ids"] = list(dict.fromkeys(i for each in relied_on for i in _ids_of(each)))
     return stored
+
+
+def _ids_of(record: Record) -> list[str]:
+    """To rely on one copy of a debate's conclusion is to rely on them all."""
+    name = debates.verdict_of(record)
+    keys = [record.key] if name is None else [key_of(name, part) for part in VERDICTS]
+    return [record.owner.entry_id(key) for key in keys]
 
 
 def _id_in(key: object) -> str | None:
@@ -138,7 +160,7 @@ def _id_in(key: object) -> str | None:
 
 def _standing(record: Record) -> Standing:
     stored, trail = record.metadata or {}, record.state.trail
-    if record.state.heat is not Heat.FORGOTTEN:
+    if not is_archived(record):
         return Standing.STANDING
     if "superseded_by" in stored:
         return Standing.SUPERSEDED
@@ -147,39 +169,100 @@ def _standing(record: Record) -> Standing:
     return Standing.DELETED if trail and trail[-1].reason == DELETED else Standing.ARCHIVED
 
 
-def debate_of(record: Record) -> Debate:
-    stored = record.metadata or {}
-    if stored.get("format") != _FORMAT:
+def _require_format(record: Record, what: str, known: Sequence[int]) -> None:
+    if (record.metadata or {}).get("format") not in known:
         raise InvalidInput(
-            f"{record.key!r} is not a consensus record of format {_FORMAT}: "
+            f"{record.key!r} is not {what} of format {' or '.join(map(str, known))}: "
             "if a newer Continuum wrote it, upgrade."
         )
+
+
+def result_of(record: Record | None) -> DebateResult | None:
+    """What the part `result` says. Its first line only repeats `worked`."""
+    if record is None or "format" not in (facts := record.metadata or {}):
+        return None
+    _require_format(record, "a result", [RESULT_FORMAT])
+    if (worked := results.worked(record)) is None:
+        return None
+    note = record.content.removeprefix(result_line(worked)).strip()
+    at = datetime.fromtimestamp(record.said, UTC)
+    return DebateResult(worked, note, at, facts.get("edited") is True)
+
+
+def result_line(worked: bool) -> str:
+    return f"The decision {'worked' if worked else 'failed'}."
+
+
+def _debate_of(record: Record, result: Record | None, overrules: tuple[str, ...]) -> Debate:
+    stored = record.metadata or {}
     agreed, participants = tuple(stored["agreed"]), tuple(stored["participants"])
     dissents = tuple(Dissent(**each) for each in stored["dissents"])
     standing = _standing(record)
     ending = {} if standing is Standing.STANDING else stored
-    first = _id_in(stored["supersedes"])
     return Debate(
         id=stored["debate"],
         topic=stored["topic"],
         conclusion=record.content[len(stored["topic"]) + 1 :],
         confidence=record.state.confidence or 0.0,
-        validated=stored["validated"],
+        validated=debates.is_validated(record),
         rounds=stored["rounds"],
         participants=participants,
         agreed=agreed,
         dissents=dissents,
         support=len(agreed) / (len(participants) or 1),
         strength=strength(len(agreed), len(dissents), len(participants)),
-        supersedes=first,
-        superseded_by=_id_in(ending.get("superseded_by")),
+        supersedes=overrules[0] if overrules else None,
+        superseded_by=successor_of(record),
         committed_at=datetime.fromtimestamp(record.created_at, UTC),
         standing=standing,
         reason=ending.get("retracted") or ending.get("replaced_because") or "",
         successor=ending.get("superseded_by"),
-        overrules=tuple(stored.get("overrules") or filter(None, [first])),
+        overrules=overrules,
         edited=stored.get("edited", False),
+        rationale=stored.get("rationale", ""),
+        confidences=dict(stored.get("confidences", {})),
+        relied_on=tuple(stored.get("relied_on", ())),
+        result=result_of(result),
     )
+
+
+def successor_of(record: Record) -> str | None:
+    """The id of the debate that has superseded this one, if one has."""
+    key = (record.metadata or {}).get(retirement.SUPERSEDED_BY)
+    return _id_in(key) if is_archived(record) else None
+
+
+async def described(storage: Storage, found: Sequence[Record]) -> list[Debate]:
+    """The debates that these consensus records are of, with their results.
+
+    A debate overrules another only while that one's record says so, since a restore can end it.
+    """
+    if not found:
+        return []
+    for record in found:
+        _require_format(record, "a consensus record", _READABLE)
+    namespace, names = found[0].namespace, [debates.verdict_of(each) or "" for each in found]
+    keys = [key_of(name, part) for name in names for part in ("result", "knowledge", "decision")]
+    held = await parts(storage, namespace, keys) | {record.key: record for record in found}
+    named = {name: _named_as_overruled(name, held) for name in names}
+    earlier = await records(storage, namespace, [n for each in named.values() for n in each])
+    successors = {debates.verdict_of(record): successor_of(record) for record in earlier}
+    return [
+        _debate_of(
+            record,
+            held.get(key_of(name, "result")),
+            tuple(other for other in named[name] if successors.get(other) == name),
+        )
+        for name, record in zip(names, found, strict=True)
+    ]
+
+
+def _named_as_overruled(name: str, held: Mapping[str, Record]) -> list[str]:
+    """A commit names them in the record. A later `supersede` does in the verdict that it got."""
+    verdicts = [held[key] for part in VERDICTS if (key := key_of(name, part)) in held]
+    replaced = (_id_in(key) for each in verdicts for key in retirement.replaced_keys(each))
+    committed = (verdicts[-1].metadata or {}).get("overrules", ())
+    return [other for other in dict.fromkeys([*committed, *replaced]) if other and other != name]
 
 
 async def parts(storage: Storage, namespace: str, keys: list[str]) -> dict[str, Record]:
@@ -201,46 +284,11 @@ async def latest(storage: Storage, namespace: str, limit: int, offset: int) -> l
         if len(found) == offset + limit:
             break
         found.append(record)
-    return [debate_of(record) for record in found[offset:]]
+    return await described(storage, found[offset:])
 
 
 async def similar(
     storage: Storage, namespace: str, topic: str, limit: int, *, archived: bool = False
 ) -> list[Found]:
-    heat = frozenset(Heat) if archived else UNARCHIVED
-    filters = Filters(kinds=frozenset({Kind.CONSENSUS}), heat=heat)
+    filters = Filters(kinds=frozenset({Kind.CONSENSUS}), archived=archived)
     return await storage.search(namespace, [shared(namespace)], Query(topic, filters, limit))
-
-
-def same_question(topic: str, other: str, cosine: float) -> bool:
-    """`cosine` is that of the two debates on MiniLM's scale, or 0 if they have no vectors."""
-    asked, words = (set(analyzer.terms(each, query=True)) for each in (topic, other))
-    if asked - words and words - asked and _one_frame(topic, other):
-        return cosine >= _SAME_DESPITE_A_SLOT
-    same_terms = bool(asked) and len(asked & words) >= _SAME_TERMS * max(len(asked), len(words))
-    return same_terms or cosine >= SAME_QUESTION
-
-
-def _one_frame(topic: str, other: str) -> bool:
-    """Whether they differ in one slot, as "Which frontend framework?" does from "Which backend"."""
-    first, second = (re.findall(r"\w+", each.casefold()) for each in (topic, other))
-
-    def equal_run(pairs: Iterable[tuple[str, str]]) -> int:
-        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-
-    start = equal_run(zip(first, second, strict=False))
-    end = equal_run(zip(reversed(first), reversed(second), strict=False))
-    return 2 * (start + end) > max(len(first), len(second))
-
-
-async def on_same_question(
-    storage: Storage, namespace: str, outcome: DebateOutcome
-) -> list[Debate]:
-    """The standing debates that ask what this one does, newest first."""
-    same = []
-    for found in await similar(storage, namespace, trimmed(statement(outcome)), _COMPARED):
-        cosine = 0.0 if found.cosine is None else on_one_scale(storage, found.cosine)
-        if same_question(outcome.topic, debate_of(found.record).topic, cosine):
-            same.append(found.record)
-    same.sort(key=lambda record: (record.created_at, record.position), reverse=True)
-    return [debate_of(record) for record in same]

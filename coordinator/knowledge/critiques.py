@@ -7,10 +7,12 @@ from statistics import fmean
 from typing import Any
 
 from continuum import Kind
-from continuum.model.debate_parts import critique_part, key_of
+from continuum.engine.storage import Storage
+from continuum.model.ageing import is_hidden
+from continuum.model.debates import critique_part, key_of
 from continuum.model.filters import Filters
 from continuum.model.record import Record
-from continuum.storage import Query, Storage
+from continuum.search.query import Query
 from coordinator.knowledge import consensus
 from coordinator.knowledge.outcome import DebateOutcome
 
@@ -53,7 +55,8 @@ def entries(outcome: DebateOutcome) -> Iterator[tuple[str, str, dict[str, Any]]]
 
 
 def _keys_of(debate: Record) -> list[str]:
-    name, stored = consensus.debate_of(debate).id, debate.metadata or {}
+    stored = debate.metadata or {}
+    name = stored["debate"]
     counts = enumerate(stored["issues"])
     return [key_of(name, critique_part(n, m)) for n, count in counts for m in range(count)]
 
@@ -80,7 +83,7 @@ def summed(members: Sequence[Record]) -> CritiqueGroup:
 async def _search(
     storage: Storage, namespace: str, text: str, kinds: set[Kind], limit: int
 ) -> list[Record]:
-    filters = Filters(kinds=frozenset(kinds), heat=consensus.UNARCHIVED)
+    filters = Filters(kinds=frozenset(kinds), archived=False)
     owners = [consensus.shared(namespace)]
     return [f.record for f in await storage.search(namespace, owners, Query(text, filters, limit))]
 
@@ -93,7 +96,7 @@ async def _raised(storage: Storage, namespace: str, task: str) -> list[Record]:
     return [
         record
         for record in found.values()
-        if record.kind is Kind.CRITIQUE and record.state.heat in consensus.UNARCHIVED
+        if record.kind is Kind.CRITIQUE and not is_hidden(record, storage.settings)
     ]
 
 

@@ -1,29 +1,65 @@
-"""Committing a debate: which entries an outcome becomes, and how they are written."""
+"""Committing a debate: the entries that its outcome becomes, written all together."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from continuum import Conflict, ContinuumError, InvalidInput, Kind, NotFound, Scope
-from continuum.model import authorship, checks, retirement
-from continuum.model.ageing import traced
+from continuum import ContinuumError, Heat, InvalidInput, Kind, NotFound, Scope, Settings
+from continuum.engine.storage import Storage
+from continuum.model import authorship, checks, debates, requests, retirement
+from continuum.model.ageing import is_hidden, traced
 from continuum.model.audit import Action, deed
 from continuum.model.batch import Put
-from continuum.model.debate_parts import key_of
+from continuum.model.debates import key_of
 from continuum.model.record import Record, Viewpoint
 from continuum.model.requests import Removal, Write
-from continuum.storage import Storage
-from coordinator.knowledge import consensus, critiques, details
+from continuum.support.retry import retry_on_conflict
+from coordinator.knowledge import consensus, critiques, details, questions
 from coordinator.knowledge.consensus import Debate
 from coordinator.knowledge.outcome import DebateOutcome
-from coordinator.knowledge.parts import PartWriter
 
 _TRIES = 20
 _CONTEXT_CHARACTERS = 4000
+
+
+class PartWriter(NamedTuple):
+    """Builds the writes for the entries of one debate. It does no I/O."""
+
+    debate_id: str
+    viewpoint: Viewpoint
+    settings: Settings
+    now: float
+
+    def put(self, part: str, content: str, facts: Mapping[str, Any], **arguments: Any) -> Put:
+        """`facts` become metadata. `arguments` are those of a put, and `round`."""
+        number = arguments.pop("round", None)
+        key = key_of(self.debate_id, part)
+        arguments |= {"scope": "shared", "metadata": {"debate": self.debate_id, **facts}}
+        try:
+            write = requests.put(self.viewpoint, self.settings, self.now, content, key, **arguments)
+        except InvalidInput as error:
+            raise InvalidInput(f"The outcome's {part}: {error}") from None
+        record = traced(replace(write.record, round=number), self.now, "written by a debate")
+        return replace(write, record=record)
+
+    def lasting(self, part: str, content: str, facts: Mapping[str, Any], **arguments: Any) -> Put:
+        defaults: dict[str, Any] = {"tier": "slow", "ttl": None}
+        return self.put(part, content, facts, **defaults | arguments)
+
+    def spoken(self, part: str, content: str, round: int, author: str | None = None) -> list[Put]:
+        """A turn or a round's note: a medium draft, over a cold copy that never expires.
+
+        The draft is what searches meet while the debate is fresh, and it climbs if it is read
+        enough. The copy is there whatever becomes of the draft, or of Redis.
+        """
+        copy = self.lasting(part, content, {}, tier="glacial", round=round, author=author)
+        copy = replace(copy, record=copy.record.with_state(heat=Heat.COLD, trail=()))
+        draft = self.put(part, content, {}, tier="medium", round=round, author=author)
+        return [copy, draft]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +78,10 @@ class DebateCommit:
 
 
 class _Prepared(NamedTuple):
-    """`closing` are the writes that must land together with the last put, the consensus record."""
+    """The writes that commit a debate.
+
+    `closing` are the writes that must land together with the last put, the consensus record.
+    """
 
     puts: list[Put]
     closing: list[Write]
@@ -52,9 +91,9 @@ def _reserved(write: Put, kind: Kind) -> Put:
     return replace(write, record=replace(write.record, kind=kind))
 
 
-def _spoken(outcome: DebateOutcome, writer: PartWriter) -> list[Put]:
+def _spoken(outcome: DebateOutcome, writer: PartWriter, *, quotes_note: bool) -> list[Put]:
     notes = {number: note for number, note in enumerate(outcome.notes, start=1) if note.strip()}
-    last = notes[max(notes)] if notes else outcome.conclusion
+    last = notes[max(notes)] if notes and quotes_note else outcome.conclusion
     context = f"{outcome.topic}\n{last}"[:_CONTEXT_CHARACTERS]
     # No other process can take a fast entry back, so it stays out of search from the start.
     puts = [writer.put("context", context, {}, tier="fast", kind="status", index=False)]
@@ -63,11 +102,18 @@ def _spoken(outcome: DebateOutcome, writer: PartWriter) -> list[Put]:
     return puts
 
 
-def entries(outcome: DebateOutcome, writer: PartWriter, turns: int) -> list[Put]:
+def entries(
+    outcome: DebateOutcome,
+    writer: PartWriter,
+    turns: int,
+    relied_on: Sequence[Record],
+    *,
+    quotes_note: bool,
+) -> list[Put]:
     """An outcome's entries. The consensus record is last, and only ever created."""
     verdict: dict[str, Any] = {"kind": "decision", "confidence": outcome.confidence}
     topic, statement = {"topic": outcome.topic}, consensus.statement(outcome)
-    puts = _spoken(outcome, writer)
+    puts = _spoken(outcome, writer, quotes_note=quotes_note)
     puts.append(writer.lasting("decision", outcome.conclusion, topic, **verdict))
     for part, issue, facts in critiques.entries(outcome):
         puts.append(_reserved(writer.lasting(part, issue, facts), Kind.CRITIQUE))
@@ -78,9 +124,38 @@ def entries(outcome: DebateOutcome, writer: PartWriter, turns: int) -> list[Put]
         reason = f"a debate validated it with confidence {outcome.confidence:g}"
         record = traced(write.record.with_state(trail=()), writer.now, reason, validated=True)
         puts.append(replace(write, record=record))
-    write = writer.lasting("consensus", statement, consensus.facts(outcome, turns), **verdict)
-    puts.append(replace(_reserved(write, Kind.CONSENSUS), expect=0))
-    return puts
+    return [*puts, _consensus(outcome, writer, turns, relied_on)]
+
+
+def _consensus(
+    outcome: DebateOutcome, writer: PartWriter, turns: int = 0, relied_on: Sequence[Record] = ()
+) -> Put:
+    statement, facts = consensus.statement(outcome), consensus.facts(outcome, turns, relied_on)
+    write = writer.lasting("consensus", statement, facts, confidence=outcome.confidence)
+    text = debates.search_text(statement, outcome.rationale)
+    record = replace(write.record, kind=Kind.CONSENSUS, search_text=text)
+    return replace(write, record=record, expect=0)
+
+
+async def _relied_on(storage: Storage, viewpoint: Viewpoint, key: str, scope: str | None) -> Record:
+    """The entry that a key means. `scope` decides between several, since a guess would give one
+    of them the other's credit."""
+    try:
+        found = (await storage.find(viewpoint, key, None))[0]
+    except NotFound as error:
+        raise NotFound(f"The outcome's relied_on: {error}") from None
+    stacks = await storage.stacks(viewpoint.namespace, [(owner, key) for owner in viewpoint.owners])
+    tops = [stack[0] for stack in stacks if stack]
+    meant = [top for top in tops if top.scope == scope] or [
+        top for top in tops if not is_hidden(top, storage.settings)
+    ]
+    if len(meant) > 1:
+        scopes = " or ".join(top.scope for top in meant)
+        raise InvalidInput(
+            f"The outcome's relied_on: several entries have the key {key!r}. "
+            f"Say which with relied_scope: {scopes}."
+        )
+    return meant[0] if meant else found
 
 
 async def _overruled(storage: Storage, viewpoint: Viewpoint, outcome: DebateOutcome) -> list[Write]:
@@ -90,7 +165,7 @@ async def _overruled(storage: Storage, viewpoint: Viewpoint, outcome: DebateOutc
         found = await consensus.records(storage, viewpoint.namespace, [name])
         if not found:
             raise NotFound(f"There is no debate with the id {name!r} to supersede.")
-        later = consensus.debate_of(found[0]).superseded_by
+        later = consensus.successor_of(found[0])
         if later not in (None, outcome.id):
             raise InvalidInput(
                 f"The debate {later!r} has superseded {name!r}: supersede it instead."
@@ -103,11 +178,12 @@ async def _overruled(storage: Storage, viewpoint: Viewpoint, outcome: DebateOutc
     return changes
 
 
-async def _as_it_ran(storage: Storage, outcome: DebateOutcome, header: Record) -> DebateOutcome:
+async def _as_it_ran(
+    storage: Storage, outcome: DebateOutcome, header: Record, noted: list[Record]
+) -> DebateOutcome:
     """The outcome of a running debate, with the rounds, notes and speakers that the store knows."""
     facts, namespace = header.metadata or {}, header.namespace
     turns = await details.numbered(storage, namespace, outcome.id, "turn", facts["turns"])
-    noted = await details.numbered(storage, namespace, outcome.id, "round", facts["round"])
     # The round in progress counts only if somebody spoke in it.
     rounds = max(outcome.rounds, facts["round"] - 1, *(turn.round or 0 for turn in turns))
     notes = {note.round or 0: note.content for note in noted}
@@ -125,16 +201,22 @@ async def _prepared(
 ) -> _Prepared:
     closing = await _overruled(storage, viewpoint, outcome)
     header = await details.header(storage, viewpoint.namespace, outcome.id)
-    turns = 0
+    turns, quotes_note = 0, True
     if header is not None:
-        outcome = await _as_it_ran(storage, outcome, header)
+        rounds = (header.metadata or {})["round"]
+        noted = await details.numbered(storage, viewpoint.namespace, outcome.id, "round", rounds)
+        # Erasing the note's writer could not reach a fast draft in another process.
+        quotes_note = not noted or noted[-1].writer == (viewpoint.profile, viewpoint.session)
+        outcome = await _as_it_ran(storage, outcome, header, noted)
         turns = (header.metadata or {})["turns"]
         # A turn taken meanwhile changes the header, and the commit is then worked out again.
         closing.append(Removal(header.key, Scope.SHARED, header.version))
     elif running:
         raise NotFound(f"The debate {outcome.id!r} is not running: it was deleted.")
     writer = PartWriter(outcome.id, viewpoint, storage.settings, storage.now())
-    puts = entries(outcome, writer, turns)
+    scope = outcome.relied_scope
+    relied_on = [await _relied_on(storage, viewpoint, key, scope) for key in outcome.relied_on]
+    puts = entries(outcome, writer, turns, relied_on, quotes_note=quotes_note)
     if len(puts) + len(closing) > checks.WRITES:
         # Without its draft, a note takes one write and not two.
         puts = [put for put in puts if put.record.state.tier != "medium"]
@@ -148,8 +230,10 @@ async def commit(
 ) -> DebateCommit:
     """With `running`, the debate must be one that `open_debate` started."""
     # Asked first, so that a search that fails cannot hide a commit that has landed.
-    standing = await consensus.on_same_question(storage, viewpoint.namespace, outcome)
-    others = tuple(each for each in standing if each.id not in (outcome.id, *outcome.overrules))
+    writer = PartWriter(outcome.id, viewpoint, storage.settings, storage.now())
+    same = await questions.same_as(storage, _consensus(outcome, writer).record)
+    standing = await consensus.described(storage, same)
+    others = tuple(each for each in standing if each.id not in outcome.overrules)
     result = await _written(storage, viewpoint, outcome, running=running)
     return dataclasses.replace(result, same_question=others)
 
@@ -160,24 +244,23 @@ async def _written(
     async def committed() -> bool:
         return bool(await consensus.records(storage, viewpoint.namespace, [outcome.id]))
 
-    for _ in range(_TRIES):
+    async def attempt() -> DebateCommit:
         if await committed():
             return DebateCommit(outcome.id, repeated=True)
         try:
             puts, closing = await _prepared(storage, viewpoint, outcome, running=running)
         except NotFound:
             if await committed():  # another handle has just concluded it
-                continue
+                return DebateCommit(outcome.id, repeated=True)
             raise
         if not storage.settings.enable_coordinated_writes:
             return await _one_by_one(storage, viewpoint, outcome, puts, closing)
-        try:
-            await storage.write(viewpoint, [*closing, *puts])
-        except Conflict:
-            continue  # another process committed this id, or changed a debate that this one reads
+        # It conflicts if another process committed this id, or changed a debate that it has read.
+        await storage.write(viewpoint, [*closing, *puts])
         return DebateCommit(outcome.id, tuple(dict.fromkeys(put.record.key for put in puts)))
-    taken = key_of(outcome.id, "consensus")
-    raise Conflict(f"The key {taken!r} is taken by an entry that is no debate.")
+
+    taken = f"The key {key_of(outcome.id, 'consensus')!r} is taken by an entry that is no debate."
+    return await retry_on_conflict(attempt, tries=_TRIES, message=taken)
 
 
 async def _one_by_one(

@@ -6,19 +6,22 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from continuum import InvalidInput, Kind, Scope
-from continuum.model import checks, debate_parts
-from continuum.model.debate_parts import VERDICTS, key_of, part_of
+from continuum import Heat, InvalidInput, Kind, Scope, Tier
+from continuum.engine.storage import Storage
+from continuum.model import checks, debates
+from continuum.model.ageing import is_archived
+from continuum.model.debates import VERDICTS, key_of, part_of
 from continuum.model.filters import Filters
-from continuum.model.record import Record, Viewpoint
+from continuum.model.record import Life, Record, State, Viewpoint
 from continuum.model.requests import Removal
-from continuum.storage import Storage
 from coordinator.knowledge import consensus
 from coordinator.knowledge.consensus import Debate
 from coordinator.knowledge.outcome import Critique
 
 RUNNING_FORMAT = 1
+LOST_TOPIC = "(The topic was erased with the profile that opened this debate.)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +67,9 @@ async def header(storage: Storage, namespace: str, name: str) -> Record | None:
     """The entry that holds a running debate's topic, round and count of turns."""
     key = key_of(name, "open")
     record = (await consensus.parts(storage, namespace, [key])).get(key)
-    if record is None or debate_parts.debate_id_of(record) != name:
+    if record is None:
+        return await _rebuilt(storage, namespace, name)
+    if debates.debate_id_of(record) != name:
         return None
     if (record.metadata or {}).get("format") != RUNNING_FORMAT:
         raise InvalidInput(
@@ -72,6 +77,39 @@ async def header(storage: Storage, namespace: str, name: str) -> Record | None:
             "if a newer Continuum wrote it, upgrade."
         )
     return record
+
+
+async def _rebuilt(storage: Storage, namespace: str, name: str) -> Record | None:
+    """The header of a debate whose opener was erased, from the turns that others took in it.
+
+    It has version 0, since it is not stored until the debate next changes.
+    """
+    if await consensus.records(storage, namespace, [name]):
+        return None
+    owners = [consensus.shared(namespace).id]
+    listed = storage.records(namespace, owners, Filters(prefix=key_of(name, "")))
+    parts = [part async for part in listed if debates.debate_id_of(part) == name]
+    numbered = [each for each in parts if each.key.rpartition(":")[2].isdecimal()]
+    turns = [each for each in numbered if part_of(each) == "turn" and not is_archived(each)]
+    if not turns:
+        return None
+    finished = (_number(each) + 1 for each in numbered if part_of(each) == "round")
+    round = max(*(turn.round or 1 for turn in turns), *finished, 1)
+    facts = {"format": RUNNING_FORMAT, "round": round, "turns": max(map(_number, turns))}
+    return replace(
+        turns[0],
+        key=key_of(name, "open"),
+        content=LOST_TOPIC,
+        kind=Kind.STATUS,
+        metadata={"debate": name, **facts},
+        updated_at=max(each.updated_at for each in numbered),
+        index=False,
+        author=None,
+        round=None,
+        version=0,
+        position=0,
+        state=State(Tier.SLOW, Heat.WARM, Life.FOREVER, read_at=storage.now()),
+    )
 
 
 async def numbered(
@@ -85,13 +123,13 @@ async def numbered(
 
 async def read(storage: Storage, record: Record) -> DebateDetails:
     """`record` is the debate's consensus record."""
-    debate = consensus.debate_of(record)
+    (debate,) = await consensus.described(storage, [record])
     owner = record.owner
-    listed = (*VERDICTS, *debate_parts.listed_parts(record.metadata or {}))
+    listed = (*VERDICTS, *debates.listed_parts(record.metadata or {}))
     ids = [owner.entry_id(key_of(debate.id, part)) for part in listed]
     stacks = await storage.load(record.namespace, ids)
     tops = (stacks[entry_id][0] for entry_id in ids if entry_id in stacks)
-    parts = [top for top in tops if debate_parts.debate_id_of(top) == debate.id]
+    parts = [top for top in tops if debates.debate_id_of(top) == debate.id]
     notes = (part for part in parts if part_of(part) == "round")
     return DebateDetails(
         debate=debate,
@@ -126,7 +164,7 @@ async def delete(storage: Storage, viewpoint: Viewpoint, name: str) -> int:
     namespace = viewpoint.namespace
     owners = [consensus.shared(namespace).id]
     listed = storage.records(namespace, owners, Filters(prefix=key_of(name, "")))
-    parts = [part async for part in listed if debate_parts.debate_id_of(part) == name]
+    parts = [part async for part in listed if debates.debate_id_of(part) == name]
     # A debate too large for one transaction loses its conclusion last, so a retry can finish.
     parts.sort(key=lambda part: part_of(part) in (*VERDICTS, "open"))
     removals = [Removal(part.key, Scope.SHARED) for part in parts]

@@ -4,16 +4,27 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from continuum import Conflict, Heat, InvalidInput, Scope, Settings, Tier
-from continuum.model import checks, requests
-from continuum.model.ageing import traced
+from continuum import Conflict, Heat, InvalidInput, Kind, Scope, Settings, Tier
+from continuum.engine import replacing
+from continuum.engine.storage import Storage
+from continuum.model import checks, requests, results
+from continuum.model.ageing import IN_USE, traced
 from continuum.model.batch import Move, Put
 from continuum.model.entry import RESERVED_KINDS
+from continuum.model.filters import Filters
 from continuum.model.record import Life, Record, State, Viewpoint
-from continuum.storage import Storage, replacing
 
 # Metadata that names entries or debates, which mean nothing in another namespace.
-_LINKS = ("debate", "members", "supersedes", "superseded_by", "retracted", "turns", "findings")
+_LINKS = (
+    "debate",
+    results.BY_RESULT,
+    "members",
+    "supersedes",
+    "superseded_by",
+    "retracted",
+    "turns",
+    "findings",
+)
 
 
 async def _item(storage: Storage, viewpoint: Viewpoint, key: str, scope: Scope | None) -> Record:
@@ -25,10 +36,10 @@ async def _item(storage: Storage, viewpoint: Viewpoint, key: str, scope: Scope |
 
 def validation(record: Record, confidence: float, settings: Settings) -> Move:
     """Only a glacial entry rises at once. A mound entry that is no longer trusted falls back."""
-    changes: dict[str, Any] = {"validated": True, "confidence": confidence}
+    changes: dict[str, Any] = {"validated": True, "confidence": confidence, "before_results": None}
     if record.state.tier in (Tier.GLACIAL, Tier.MOUND):
         changes["tier"] = Tier.MOUND if confidence >= settings.mound_confidence else Tier.GLACIAL
-    if record.state.heat is Heat.COLD and changes.get("tier") is Tier.MOUND:
+    if record.state.heat not in IN_USE and changes.get("tier") is Tier.MOUND:
         changes["heat"] = Heat.WARM
     return Move(record, changes, f"validated with confidence {confidence:g}", strict=True)
 
@@ -49,6 +60,17 @@ async def validate(
     if record is None:
         raise Conflict(f"{key!r} changed meanwhile: try again.")
     return record
+
+
+async def waiting(storage: Storage, viewpoint: Viewpoint, *, all_profiles: bool) -> list[Record]:
+    """The patterns outside the mound: those with the best results first, and then the largest."""
+    owners = None if all_profiles else [owner.id for owner in viewpoint.owners]
+    filters = Filters(
+        kinds=frozenset({Kind.PATTERN}), tiers=frozenset({Tier.GLACIAL}), archived=False
+    )
+    listed = storage.records(viewpoint.namespace, owners, filters, reverse=True)
+    found = [record async for record in listed if record.sources]
+    return sorted(found, key=lambda each: (-results.merit(each.state), -len(each.sources)))
 
 
 def _last(results: list[Record | None]) -> Record:
@@ -79,6 +101,8 @@ def published(record: Record, target: Viewpoint, key: str, now: float) -> Record
         metadata=checks.metadata(metadata | {"published_from": origin}),
         search_text=None,
         sources=(),
+        spans=(),
+        uncut=None,
         creator=None,
         editors=(),
         state=replace(state, validated=record.state.validated, confidence=record.state.confidence),

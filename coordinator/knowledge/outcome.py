@@ -1,15 +1,17 @@
 """How a debate ended, as its engine reports it. Each value is checked when it is made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
-from continuum import InvalidInput
+from continuum import InvalidInput, Scope
 from continuum.model import checks, requests
 
 _T = TypeVar("_T")
 _TOPIC_BYTES = checks.QUERY_BYTES
 _WORST = 10
+_MOST_RELIED_ON = 100
+REASON_BYTES = 16 * 1024  # of a rationale, or the note on a result
 
 
 def prose(field: str, value: object, limit: int = checks.CONTENT_BYTES) -> str:
@@ -32,6 +34,27 @@ def _ids(field: str, value: object) -> str | tuple[str, ...] | None:
     if value is None:
         return None
     return checks.name(field, value) if isinstance(value, str) else _names(field, value)
+
+
+def _confidences(value: object, voters: Sequence[str]) -> dict[str, float]:
+    if not isinstance(value, Mapping):
+        raise InvalidInput("confidences must map each voter's name to a number from 0 to 1.")
+    for agent in value:
+        if agent not in voters:
+            raise InvalidInput(f"confidences names {agent!r}, who did not vote.")
+    return {agent: checks.fraction("confidences", stated) for agent, stated in value.items()}
+
+
+def _keys(value: object) -> tuple[str, ...]:
+    given = checks.several("relied_on", value)
+    keys = tuple(dict.fromkeys(checks.name("relied_on", k, checks.KEY_CHARACTERS) for k in given))
+    if len(keys) > _MOST_RELIED_ON:
+        raise InvalidInput(f"relied_on is limited to {_MOST_RELIED_ON} keys.")
+    return keys
+
+
+def _scope(value: object) -> Scope | None:
+    return None if value is None else checks.member("relied_scope", value, Scope)
 
 
 def _built(field: str, kind: type[_T], value: object) -> _T:
@@ -96,6 +119,11 @@ class DebateOutcome:
 
     It is one id, or several. Left out, `participants` are those who voted, and `rounds` is the
     number of notes.
+
+    `rationale` says why the conclusion won. `confidences` has, for the voters who stated one, the
+    chance that their vote is right. `relied_on` has the keys of the entries that the decision
+    rests on, which share in its result. `relied_scope` says which is meant
+    where entries of several scopes have one key.
     """
 
     id: str
@@ -110,6 +138,10 @@ class DebateOutcome:
     critiques: Sequence[Critique] = ()
     notes: Sequence[str] = ()
     supersedes: str | Sequence[str] | None = None
+    rationale: str = ""
+    confidences: Mapping[str, float] = field(default_factory=dict, hash=False)
+    relied_on: Sequence[str] = ()
+    relied_scope: str | None = None
 
     def __post_init__(self) -> None:
         notes = checks.several("notes", self.notes)
@@ -128,6 +160,9 @@ class DebateOutcome:
             critiques=tuple(_built("a critique", Critique, each) for each in critiques),
             notes=tuple(checks.text("notes", note, checks.CONTENT_BYTES) for note in notes),
             supersedes=_ids("supersedes", self.supersedes),
+            rationale=checks.text("rationale", self.rationale, REASON_BYTES).strip(),
+            relied_on=_keys(self.relied_on),
+            relied_scope=_scope(self.relied_scope),
         )
         if len(self.notes) > self.rounds:
             raise InvalidInput(f"notes has {len(self.notes)} texts for {self.rounds} rounds.")
@@ -148,7 +183,7 @@ class DebateOutcome:
         participants = _names("participants", self.participants) or voters
         if strangers := set(voters).difference(participants):
             raise InvalidInput(f"{min(strangers)!r} voted, but is not among the participants.")
-        _settle(self, participants=participants)
+        _settle(self, participants=participants, confidences=_confidences(self.confidences, voters))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:

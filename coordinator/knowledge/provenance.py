@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from continuum import Entry, Heat
-from continuum.model import retirement, turns
-from continuum.model.debate_parts import debate_id_of
+from continuum import Entry
+from continuum.engine.storage import Storage
+from continuum.model import retirement
+from continuum.model.ageing import is_archived
+from continuum.model.debates import debate_id_of
 from continuum.model.entry import Step
 from continuum.model.record import Record
-from continuum.storage import Storage
 from coordinator.knowledge import consensus
 from coordinator.knowledge.consensus import Debate
 
@@ -57,21 +58,19 @@ def _text(facts: object, name: str) -> str | None:
 
 async def trace(storage: Storage, record: Record) -> Provenance:
     namespace, entry = record.namespace, storage.entry(record)
-    quoting = await storage.lineage.quoting(namespace, [record.id])
+    quoting = await storage.sql.holdings.derived_from(namespace, [record.id])
     patterns = list((await storage.lineage.durable(namespace, sorted(quoting))).values())
     ids = [s.id for each in (record, *patterns) for s in each.sources if s.id != record.id]
     sources = list((await storage.lineage.durable(namespace, ids)).values())
     names = dict.fromkeys(filter(None, map(debate_id_of, (record, *sources))))
     debates = await consensus.records(storage, namespace, list(names))
     facts: Mapping[str, Any] = record.metadata or {}
-    ending = facts if record.state.heat is Heat.FORGOTTEN else None
+    ending = facts if is_archived(record) else None
     replaced = retirement.replaced_keys(record)
-    turn_ids = map(record.owner.entry_id, turns.turn_keys_of(record))
-    said_in = await storage.lineage.durable(namespace, turn_ids)
     return Provenance(
         entry=entry,
         steps=steps(record, entry),
-        debates=tuple(map(consensus.debate_of, debates)),
+        debates=tuple(await consensus.described(storage, debates)),
         patterns=tuple(map(storage.entry, patterns)),
         sources=tuple(map(storage.entry, sources)),
         supersedes=replaced[-1] if replaced else None,
@@ -81,5 +80,5 @@ async def trace(storage: Storage, record: Record) -> Provenance:
         replaces=replaced,
         reason=_text(ending, retirement.BECAUSE) or _text(ending, retirement.RETRACTED) or None,
         judge=_text(ending, retirement.JUDGE),
-        turns=tuple(map(storage.entry, said_in.values())),
+        turns=tuple(map(storage.entry, await storage.lineage.turns_of(record))),
     )

@@ -6,27 +6,31 @@ handles in any number of processes agree on the order of the turns.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from continuum import Conflict, InvalidInput, NotFound
+from continuum.engine.storage import Storage
 from continuum.model import checks
 from continuum.model.batch import Put
-from continuum.model.debate_parts import key_of
+from continuum.model.debates import key_of
 from continuum.model.record import Record, Viewpoint
 from continuum.model.requests import Write
-from continuum.storage import Storage
-from coordinator.budget import Context, TokenCounter
-from coordinator.knowledge import consensus, debates, details, transcript
-from coordinator.knowledge.debates import DebateCommit
+from continuum.support.retry import retry_on_conflict
+from coordinator.budget import Context, TokenCounter, clipped, one_line
+from coordinator.knowledge import consensus, debates, details
+from coordinator.knowledge.debates import DebateCommit, PartWriter
 from coordinator.knowledge.details import Turn
 from coordinator.knowledge.outcome import Critique, DebateOutcome, Dissent, prose
-from coordinator.knowledge.parts import PartWriter
 
 _T = TypeVar("_T")
-_TRIES = 100
+_TOPIC_SHARE = 0.25
+_NOTES_SHARE = 0.3  # of the budget, when not all turns fit
+_SHORTEST_TURN = 5  # tokens
+# A transcript reads all of a debate, and its conclusion and its deletion are one commit each.
+TURNS, ROUNDS, SPOKEN_BYTES = 5000, 1000, 32 * 1024 * 1024
 
 
 class RunningDebate:
@@ -38,6 +42,7 @@ class RunningDebate:
         self._storage = storage
         self._viewpoint = viewpoint
         self._header = header
+        self._topic = header.content  # it outlasts the stored one, which goes with its writer
         self._count_tokens = count_tokens
         self._writing = asyncio.Lock()  # agents that speak at once queue here, and do not race
 
@@ -47,7 +52,7 @@ class RunningDebate:
 
     @property
     def topic(self) -> str:
-        return self._header.content
+        return self._topic
 
     @property
     def round(self) -> int:
@@ -62,7 +67,7 @@ class RunningDebate:
             text: What they say.
 
         Raises:
-            InvalidInput: The name or the text is empty or too long.
+            InvalidInput: The name or the text is empty or too long, or the debate is at a limit.
             NotFound: The debate has concluded, or was deleted.
         """
         speaker, words = checks.name("agent", agent), prose("text", text)
@@ -70,7 +75,9 @@ class RunningDebate:
         async def attempt() -> Turn:
             number = self._facts["turns"] + 1
             writes = self._writer().spoken(f"turn:{number}", words, self.round, author=speaker)
-            await self._advance(writes, turns=number)
+            if number > TURNS:
+                raise InvalidInput(f"A debate is limited to {TURNS:,} turns: conclude it.")
+            await self._advance(writes, turns=number, bytes=self._bytes_with(words))
             return details.turn_of(writes[0].record)
 
         return await self._changing(attempt)
@@ -92,10 +99,12 @@ class RunningDebate:
         async def attempt() -> bool:
             if self.round != finished:
                 return False
+            if finished >= ROUNDS:
+                raise InvalidInput(f"A debate is limited to {ROUNDS:,} rounds: conclude it.")
             writes = []
             if summary.strip():
                 writes = self._writer().spoken(f"round:{finished}", summary, finished)
-            await self._advance(writes, round=finished + 1)
+            await self._advance(writes, round=finished + 1, bytes=self._bytes_with(summary))
             return True
 
         if not await self._changing(attempt):
@@ -120,11 +129,11 @@ class RunningDebate:
         Raises:
             NotFound: The debate has concluded, or was deleted.
         """
-        limit = checks.whole("budget", budget, 1)
+        limit = checks.budget(budget)
         await self._refresh()
         turns = await self._numbered("turn", "turns")
         notes = await self._numbered("round", "round")
-        text, shown = transcript.write(self.topic, turns, notes, limit, self._count_tokens)
+        text, shown = _transcript_text(self.topic, turns, notes, limit, self._count_tokens)
         tokens = self._count_tokens(text) if text else 0
         return Context(text, tokens, tuple(map(self._storage.entry, shown)))
 
@@ -138,6 +147,10 @@ class RunningDebate:
         dissents: Sequence[Dissent] = (),
         critiques: Sequence[Critique] = (),
         supersedes: str | Sequence[str] | None = None,
+        rationale: str = "",
+        confidences: Mapping[str, float] | None = None,
+        relied_on: Sequence[str] = (),
+        relied_scope: str | None = None,
     ) -> DebateCommit:
         """Commit the debate, as `commit_debate` does. Its turns stay with it.
 
@@ -146,7 +159,7 @@ class RunningDebate:
 
         Raises:
             InvalidInput: A value is not one that `DebateOutcome` takes.
-            NotFound: The debate was deleted, or one that it supersedes does not exist.
+            NotFound: The debate was deleted, or what it supersedes or relies on does not exist.
         """
         votes = DebateOutcome(
             id=self.id,
@@ -158,6 +171,10 @@ class RunningDebate:
             dissents=dissents,
             critiques=critiques,
             supersedes=supersedes,
+            rationale=rationale,
+            confidences={} if confidences is None else confidences,
+            relied_on=relied_on,
+            relied_scope=relied_scope,
         )
         self._storage.check_open()
         return await debates.commit(self._storage, self._viewpoint, votes, running=True)
@@ -165,6 +182,14 @@ class RunningDebate:
     @property
     def _facts(self) -> dict[str, Any]:
         return self._header.metadata or {}
+
+    def _bytes_with(self, text: str) -> int:
+        size: int = self._facts.get("bytes", 0) + len(text.encode())
+        if size > SPOKEN_BYTES:
+            raise InvalidInput(
+                f"A debate is limited to {SPOKEN_BYTES:,} bytes of turns and notes: conclude it."
+            )
+        return size
 
     def _writer(self) -> PartWriter:
         return PartWriter(self.id, self._viewpoint, self._storage.settings, self._storage.now())
@@ -175,17 +200,19 @@ class RunningDebate:
         if header is None:
             raise NotFound(f"The debate {self.id!r} is not running: it concluded, or was deleted.")
         self._header = header
+        if header.content != details.LOST_TOPIC:
+            self._topic = header.content
 
     async def _changing(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
         """Make a change, and work it out again whenever another handle came first."""
+
+        async def afresh() -> _T:
+            await self._refresh()
+            return await attempt()
+
+        busy = f"The debate {self.id!r} keeps changing: try again."
         async with self._writing:
-            for _ in range(_TRIES):
-                await self._refresh()
-                try:
-                    return await attempt()
-                except Conflict:
-                    continue
-        raise Conflict(f"The debate {self.id!r} keeps changing: try again.")
+            return await retry_on_conflict(afresh, message=busy)
 
     async def _advance(self, writes: Iterable[Write], **facts: int) -> None:
         header = replace(self._header, version=0, metadata=self._facts | facts)
@@ -210,9 +237,29 @@ async def opened(
         if topic is None:
             raise NotFound(f"No debate with the id {name!r} is running: give a topic to start it.")
         header = await _started(storage, viewpoint, name, topic)
+    if topic is not None and header.content == details.LOST_TOPIC:
+        header = await _retitled(storage, viewpoint, header, topic)
     if topic is not None and topic != header.content:
         raise InvalidInput(f"The debate {name!r} is running on another topic.")
     return RunningDebate(storage, viewpoint, header, count)
+
+
+async def _retitled(storage: Storage, viewpoint: Viewpoint, header: Record, topic: str) -> Record:
+    """Give a debate whose opener was erased its topic again, as this writer's words."""
+    name = (header.metadata or {})["debate"]
+
+    async def attempt() -> Record:
+        current = await details.header(storage, viewpoint.namespace, name)
+        if current is None:
+            raise NotFound(f"The debate {name!r} is not running: it concluded, or was deleted.")
+        if current.content != details.LOST_TOPIC:
+            return current
+        writer = PartWriter(name, viewpoint, storage.settings, storage.now())
+        write = writer.lasting("open", topic, current.metadata or {}, kind="status", index=False)
+        (written,) = await storage.write(viewpoint, [replace(write, expect=current.version)])
+        return written or current
+
+    return await retry_on_conflict(attempt)
 
 
 async def _started(storage: Storage, viewpoint: Viewpoint, name: str, topic: str) -> Record:
@@ -226,3 +273,82 @@ async def _started(storage: Storage, viewpoint: Viewpoint, name: str, topic: str
     if header is None:
         raise Conflict(f"The key {key_of(name, 'open')!r} is taken by an entry that is no debate.")
     return header
+
+
+def _transcript_text(
+    topic: str, turns: Sequence[Record], notes: Sequence[Record], budget: int, count: TokenCounter
+) -> tuple[str, list[Record]]:
+    """The text, and the turns and notes that it shows."""
+    title = f"# {clipped(topic, max(1, int(budget * _TOPIC_SHARE)), count)[0]}\n"
+    lines = {record.key: _line(record, one_line(record.content)) for record in (*turns, *notes)}
+
+    def text_of(shown: Sequence[Record]) -> str:
+        left_out = len(turns) - sum(record.author is not None for record in shown)
+        return title + _omission(left_out) + _rounds(shown, lines)
+
+    if count(text_of(turns)) <= budget:
+        return text_of(turns), list(turns)
+
+    room = budget - count(title + _omission(len(turns)))
+    for_turns = room - min(int(room * _NOTES_SHARE), count(_rounds(notes, lines)))
+    latest = _latest(turns, lines, for_turns, count)
+    if turns and not latest:
+        latest = _cut_to_fit(turns[-1], lines, for_turns, count)
+    # A note is needed only for a round that has lost turns.
+    incomplete = {turn.round for turn in turns[: len(turns) - len(latest)]}
+    needed = [note for note in notes if note.round in incomplete]
+    shown = _latest(needed, lines, room - count(_rounds(latest, lines)), count) + latest
+    # A counter need not be additive, so only the count of the whole text is trusted.
+    while shown and count(text_of(shown)) > budget:
+        del shown[0]
+    text = text_of(shown)
+    return (text, shown) if count(text) <= budget else ("", [])
+
+
+def _line(record: Record, words: str) -> str:
+    speaker = "(note on the round)" if record.author is None else f"{one_line(record.author)}:"
+    return f"- {speaker} {words}\n"
+
+
+def _heading(record: Record) -> str:
+    return f"\n## Round {record.round}\n\n"
+
+
+def _omission(turns: int) -> str:
+    return f"\n_Earlier turns not shown: {turns:,}._\n" if turns else ""
+
+
+def _rounds(shown: Sequence[Record], lines: dict[str, str]) -> str:
+    pieces, current = [], None
+    for record in sorted(shown, key=lambda record: record.round or 0):
+        if record.round != current:
+            current = record.round
+            pieces.append(_heading(record))
+        pieces.append(lines[record.key])
+    return "".join(pieces)
+
+
+def _latest(
+    records: Sequence[Record], lines: dict[str, str], room: int, count: TokenCounter
+) -> list[Record]:
+    """As many as fit from the end, without a gap."""
+    taken: list[Record] = []
+    for record in reversed(records):
+        room -= count(lines[record.key])
+        if not taken or taken[-1].round != record.round:
+            room -= count(_heading(record))
+        if room < 0:
+            break
+        taken.append(record)
+    return taken[::-1]
+
+
+def _cut_to_fit(
+    turn: Record, lines: dict[str, str], room: int, count: TokenCounter
+) -> list[Record]:
+    """The start of the last turn is worth more to the next speaker than nothing."""
+    room -= count(_heading(turn) + _line(turn, ""))
+    if room < _SHORTEST_TURN:
+        return []
+    lines[turn.key] = _line(turn, clipped(turn.content, room, count)[0])
+    return [turn]

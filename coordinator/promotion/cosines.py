@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from continuum.storage import Storage
+from continuum.engine.storage import Storage
 
 FLOOR = 0.3  # MiniLM's cosine of unrelated texts
 

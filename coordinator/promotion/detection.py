@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from continuum import Conflict, Heat, Kind, Tier
+from continuum.engine.storage import Storage
 from continuum.model.ageing import IN_USE, renewed, settled, traced
 from continuum.model.batch import Move, Put
 from continuum.model.entry import DURABLE, RESERVED_KINDS
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record, State, Todo, Viewpoint, digest
 from continuum.model.requests import Write
-from continuum.search import analyzer
-from continuum.storage import Query, Storage
-from coordinator.promotion import themes
+from continuum.search.query import Found, Query
+from continuum.text import terms
+from coordinator.promotion import themes, titles
+from coordinator.promotion.cosines import on_one_scale
 from coordinator.promotion.report import Moved, between
 from coordinator.promotion.themes import Theme
 
@@ -23,6 +25,7 @@ _PAGE = 512
 _SEARCHED = 32  # new entries in one piece of work
 _NEIGHBOURS = 16
 _PATTERNS = 3
+_CROWDS = 1500  # entries that are read, in one piece of work, only to learn what a crowd shares
 _NEAR = 0.6  # a neighbour this close to a new entry may still be close to its group
 _SAMPLE = 256  # rows worth scanning to save one search
 _BATCHED = 16  # new entries that are worth loading a model for
@@ -36,7 +39,7 @@ _NAMED = Filters(kinds=frozenset({Kind.PATTERN}), tiers=DURABLE, heat=IN_USE)
 
 def pattern_of(members: Sequence[Record], old: Record | None, storage: Storage) -> Put | None:
     """The write that makes a pattern name these members, or None if it already does."""
-    content, sources = themes.wording(members)
+    content, point, sources = titles.wording(members)
     if old is not None and (old.content, old.sources) == (content, sources):
         return None
     now, lead = storage.now(), members[0]
@@ -55,7 +58,7 @@ def pattern_of(members: Sequence[Record], old: Record | None, storage: Storage) 
         # A prompt shows the title, and must not date an old member's words as new.
         occurred_at=next(member.said for member in members if member.key == sources[0].key),
         # Searched by all its lines, a pattern would outrank each of its members.
-        search_text=content.partition("\n")[0],
+        search_text=point,
         metadata=(record.metadata or {}) | {"members": [source.key for source in sources]},
         sources=sources,
     )
@@ -70,7 +73,7 @@ async def can_wait(storage: Storage, namespace: str) -> bool:
         for r in new
     ):
         return False
-    words = [set(analyzer.terms(record.text[:_QUERY], query=True)) for record in new]
+    words = [set(terms.terms(record.text[:_QUERY], query=True)) for record in new]
     alike = (sum(len(own & other) >= _SHARED_WORDS for other in words) for own in words)
     return max(alike, default=0) < storage.settings.theme_entries
 
@@ -127,30 +130,65 @@ class Detection:
         settings, limit = self._storage.settings, _SAMPLE * len(new)
         if len({record.session for record in new}) >= settings.theme_sessions:
             limit = settings.theme_entries
-        entries, sessions = await self._storage.lineage.spread(owner, limit)
+        entries, sessions = await self._storage.sql.holdings.spread(owner, limit)
         few = entries < settings.theme_entries or sessions < settings.theme_sessions
         return few and entries < limit
 
     async def _nearest(
-        self, owner: Owner, records: Sequence[Record], filters: Filters, limit: int
-    ) -> list[list[Record]]:
+        self,
+        owner: Owner,
+        records: Sequence[Record],
+        filters: Filters,
+        limit: int,
+        *,
+        pool: bool = False,
+    ) -> list[list[Found]]:
         found = []
         for record, chunks in zip(records, await self._storage.vectors(records), strict=True):
             vector = None if chunks is None else chunks[0]
-            query = Query(record.text[:_QUERY], filters, limit, vector=vector)
-            hits = await self._storage.search(self._namespace, [owner], query)
-            found.append([hit.record for hit in hits])
+            query = Query(record.text[:_QUERY], filters, limit, vector=vector, pool=pool)
+            found.append(await self._storage.search(self._namespace, [owner], query))
             await asyncio.sleep(0)
         return found
+
+    async def _crowds(
+        self, owner: Owner, new: Sequence[Record], hits: Sequence[Sequence[Found]]
+    ) -> dict[str, Found]:
+        """The further entries on the subject of those new ones whose neighbours are all on it."""
+        from coordinator.promotion import likeness  # numpy is slow to import
+
+        def nearer(found: Sequence[Found], least: float) -> list[Found]:
+            return [
+                hit
+                for hit in found
+                if hit.cosine and on_one_scale(self._storage, hit.cosine) >= least
+            ]
+
+        crowds: dict[str, Found] = {}
+        for record, found in zip(new, hits, strict=True):
+            if (
+                len(crowds) < _CROWDS
+                and 2 * len(nearer(found, likeness.CROWD_COSINE)) > _NEIGHBOURS
+            ):
+                (wider,) = await self._nearest(
+                    owner, [record], _MEMBERS, likeness.LARGEST_CROWD, pool=True
+                )
+                crowds |= {
+                    hit.record.id: hit
+                    for hit in nearer(wider, likeness.SUBJECT_COSINE)
+                    if not hit.record.is_turn
+                }
+        return crowds
 
     async def _judge(self, owner: Owner, new: list[Record]) -> list[Record]:
         """Promote the themes that these entries complete, and return the entries that have none."""
         from coordinator.promotion import likeness  # numpy is slow to import
 
         storage = self._storage
-        hits = await self._nearest(owner, new, _MEMBERS, _NEIGHBOURS + 1)
+        nearest = await self._nearest(owner, new, _MEMBERS, _NEIGHBOURS + 1)
+        crowds = await self._crowds(owner, new, nearest)
         # A turn and its finding say one thing, and must not count as two members.
-        hits = [[record for record in found if not record.is_turn] for found in hits]
+        hits = [[hit.record for hit in found if not hit.record.is_turn] for found in nearest]
         pool = {record.id: record for found in (new, *hits) for record in found}
         places = {entry_id: place for place, entry_id in enumerate(pool)}
         closeness = (await likeness.measure(storage, list(pool.values()))).row
@@ -167,29 +205,30 @@ class Detection:
         members = await storage.lineage.durable(self._namespace, sorted(quoted))
         pool |= members
         places, records = {entry_id: place for place, entry_id in enumerate(pool)}, [*pool.values()]
-        if members:
-            closeness = (await likeness.measure(storage, records)).row
+        alike = await likeness.measure(storage, records, crowds)
         known = [Theme([places[s.id] for s in p.sources if s.id in members], p) for p in patterns]
         found = await asyncio.to_thread(
-            themes.detect, records, near, known, closeness, storage.settings
+            themes.detect, records, near, known, alike.row, alike.crowding, storage.settings
         )
         for theme in found:
             newest = sorted(theme.members, key=lambda place: -records[place].position)
-            listed = themes.central(newest[: themes.MOST_LISTED], closeness)
+            listed = themes.central(newest[: themes.MOST_LISTED], alike.row)
             write = pattern_of([records[place] for place in listed], theme.pattern, storage)
-            await self._commit([records[place] for place in theme.members], write)
+            await self._commit([records[place] for place in theme.members], theme.pattern, write)
         themed = {place for theme in found for place in theme.members}
         return [record for place, record in enumerate(new) if place not in themed]
 
     async def _patterns(self, owner: Owner, ids: set[str], alike: list[Record]) -> list[Record]:
         """The patterns that list these entries, and those that read like the new ones."""
-        names = await self._storage.lineage.quoting(self._namespace, ids)
+        names = await self._storage.sql.holdings.derived_from(self._namespace, list(ids))
         for found in await self._nearest(owner, alike, _NAMED, _PATTERNS):
-            names.update(record.id for record in found)
+            names.update(hit.record.id for hit in found)
         stored = await self._storage.lineage.durable(self._namespace, sorted(names))
         return [record for record in stored.values() if record.sources and record.owner == owner]
 
-    async def _commit(self, members: Sequence[Record], pattern: Put | None) -> None:
+    async def _commit(
+        self, members: Sequence[Record], old: Record | None, pattern: Put | None
+    ) -> None:
         """All members must be as they were read, so that a pattern never quotes a deleted text."""
         sessions = len({member.session for member in members} - {None})
         reason = f"one of {len(members)} entries on a theme, from {sessions} sessions"
@@ -199,7 +238,10 @@ class Detection:
             else Move(member, done=Todo.THEME, strict=True)
             for member in members
         ]
-        changes: list[Write] = [*moves, pattern] if pattern else [*moves]
+        changes: list[Write] = [*moves]
+        if pattern is not None:
+            # A result or a validation may have moved the pattern, under the same version.
+            changes += [pattern] if old is None else [Move(old, strict=True), pattern]
         lead = members[0]
         try:
             results = await self._storage.write(

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from continuum import Heat, Scope, Settings, Tier
+from continuum.engine.storage import Storage
 from continuum.model.ageing import settled
 from continuum.model.batch import Move
 from continuum.model.record import Life, Record, Todo
-from continuum.storage import Storage
 from coordinator.promotion.report import Moved, between
 
 _PAGE = 500

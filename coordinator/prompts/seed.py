@@ -1,25 +1,25 @@
-"""`seed`: what earlier sessions settled about a topic, chosen by one search."""
+"""`seed`: what earlier sessions settled about a topic."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 from continuum import Kind, Tier
-from continuum.model import debate_parts, turns
+from continuum.engine.storage import Storage
+from continuum.model import debates as debate_parts
+from continuum.model import turns
 from continuum.model.entry import ADAPTER_KINDS, DURABLE
 from continuum.model.filters import Filters
 from continuum.model.record import Record, Viewpoint
-from continuum.storage import Storage
+from continuum.search.query import Found
+from continuum.text.sameness import adds_no_detail, subject_stems
 from coordinator.budget import Context, TokenCounter
-from coordinator.knowledge import consensus
+from coordinator.knowledge.questions import Topic
 from coordinator.promotion.chatter import is_chatter
-from coordinator.promotion.cosines import FLOOR
-from coordinator.prompts import candidates, seed_text, statements, verdicts, wording
-from coordinator.prompts.candidates import Candidate
+from coordinator.prompts import seed_debates, seed_text, wording
 from coordinator.prompts.seed_text import Item, Section
-from coordinator.prompts.statements import Statement
 
 _SECTIONS = {
     Kind.DECISION: Section.DECISIONS,
-    Kind.CONSENSUS: Section.DECISIONS,
     Kind.PATTERN: Section.PATTERNS,
     Kind.LESSON: Section.LESSONS,
     Kind.CORRECTION: Section.LESSONS,
@@ -28,9 +28,11 @@ _SECTIONS = {
     Kind.FACT: Section.NOTES,
     Kind.OBSERVATION: Section.NOTES,
 }
-# How near a line must be, beside the nearest.
-_NEAR_ENOUGH = 0.5
-_NEAR_BY_KEYWORDS = 0.25
+_SHORTEST_LINE = 20  # tokens; it bounds how many lines a budget can hold
+_SHOWN_WHOLE = 600  # characters up to which an entry says more whole than by its best passage
+_FEWEST, _MOST = 50, 500
+_MATCH = 0.8  # the nearness from which an entry bears on the topic, where a debate needs 1
+_NEAR_ENOUGH = 0.5  # how near an entry must be, beside the nearest
 
 
 def from_debate(record: Record) -> bool:
@@ -49,7 +51,10 @@ def _is_talk(record: Record) -> bool:
 
 
 class _Seedable(Filters, frozen=True):
-    """Durable entries of the kinds above but for turns, and all that is in the mound."""
+    """Durable entries of the kinds above but for turns, and all that is in the mound.
+
+    It leaves out verdicts, which are found by their questions.
+    """
 
     debates: bool = True
 
@@ -61,142 +66,122 @@ class _Seedable(Filters, frozen=True):
     def matches(self, record: Record) -> bool:
         return (
             self.admits(record.kind, record.state.tier)
-            and record.state.heat in consensus.UNARCHIVED
+            and super().matches(record)
             and (record.state.tier is Tier.MOUND or not _is_talk(record))
+            and not debate_parts.verdict_of(record)
             and (self.debates or not from_debate(record))
         )
-
-
-def _is_near(candidate: Candidate) -> bool:
-    if debate_parts.debate_id_of(candidate.statement.record):
-        return verdicts.is_near(candidate)
-    if candidate.cosine is None:
-        return candidate.nearness >= _NEAR_BY_KEYWORDS
-    return candidate.cosine >= FLOOR or candidate.nearness >= _NEAR_ENOUGH
 
 
 def _is_pattern(record: Record) -> bool:
     return record.kind is Kind.PATTERN and bool(record.sources)
 
 
-def _item(statement: Statement) -> Item:
-    record, text = statement.record, statement.text
-    facts = record.metadata or {}
+def _item(hit: Found) -> Item:
+    record, facts = hit.record, hit.record.metadata or {}
+    text = wording.of_entry(record)
+    if len(text) > _SHOWN_WHOLE and record.search_text is None:
+        start = record.content.find(passage := hit.passage)
+        text = (
+            wording.of_ranges(record, [(start, start + len(passage))])[0] if start >= 0 else passage
+        )
     if record.kind is Kind.CRITIQUE:
         note = {True: "critique, helped", False: "critique, did not help"}
         text = " Suggested: ".join([text, *facts["suggestions"][:1]])
-        return Item(Section.LESSONS, statement, text, note.get(facts["helped"], "critique"))
-    if record.state.tier is Tier.MOUND:
-        return Item(Section.KNOWLEDGE, statement, text)
-    if _is_pattern(record):
-        return Item(Section.PATTERNS, statement, text, f"{len(record.sources)} entries")
-    note_text = "preference" if record.kind is Kind.PREFERENCE else ""
-    return Item(_SECTIONS[record.kind], statement, text, note_text)
+        return Item(Section.LESSONS, record, text, note.get(facts["helped"], "critique"))
+    notes = ["preference"] if record.kind is Kind.PREFERENCE else []
+    if (credit := record.state.credit) is not None and (credit.worked or credit.failed):
+        relied = len(credit.worked) + len(credit.failed)
+        notes.append(f"{len(credit.worked)} of {relied} decisions that relied on it worked")
+    section = Section.KNOWLEDGE if record.state.tier is Tier.MOUND else _SECTIONS[record.kind]
+    return Item(section, record, text, ", ".join(notes))
 
 
-def _question_items(group: Sequence[Statement]) -> Iterator[Item]:
-    """The verdicts on one question, newest first, and then their dissent.
-
-    They share a section, so an old validated one cannot stand far above the one that came later.
-    """
-    trusted = all(each.record.state.tier is Tier.MOUND for each in group)
-    section = Section.KNOWLEDGE if trusted else Section.DECISIONS
-    dissent = []
-    for statement in group:
-        entry, record = statement.record, statement.basis
-        conclusion, topic = debate_parts.conclusion_of(entry), debate_parts.topic_of(entry)
-        if record is None:
-            yield Item(section, statement, conclusion, "", topic)
-            continue
-        debate = consensus.debate_of(record)
-        yield Item(section, statement, conclusion, _votes(debate, section), topic)
-        for each in debate.dissents:
-            text = f"{each.agent}: {'; '.join(each.reasons) or 'gave no reason'}"
-            objection = Statement(record, text, statement.matches)
-            dissent.append(Item(Section.DISSENT, objection, text, "", topic))
-    yield from dissent
-
-
-def _votes(debate: consensus.Debate, section: Section) -> str:
-    notes = []
-    if debate.edited:
-        notes.append("edited after the debate")
-    elif debate.participants:
-        notes.append(f"{len(debate.agreed)} of {len(debate.participants)} agreed")
-    if debate.validated and section is not Section.KNOWLEDGE:
-        notes.append("validated")
-    if debate.validated or not debate.edited:
-        notes.append(f"confidence {debate.confidence:g}")
-    return ", ".join(notes)
-
-
-def _without_themed(ranked: Sequence[Statement]) -> list[Statement]:
+def _without_themed(items: Sequence[Item]) -> list[Item]:
     """A pattern speaks for its plain members, but for those said on a later day than its title."""
     titled = {
-        source.id: wording.day_of(each.record)
-        for each in ranked
-        if _is_pattern(each.record)
-        for source in each.record.sources
+        source.id: wording.day_of(item.record)
+        for item in items
+        if _is_pattern(item.record)
+        for source in item.record.sources
     }
 
-    def is_spoken_for(statement: Statement) -> bool:
-        record = statement.record
-        is_plain = _item(statement).section is Section.NOTES
-        return is_plain and wording.day_of(record) <= titled.get(record.id, "")
+    def is_spoken_for(item: Item) -> bool:
+        is_plain = item.section is Section.NOTES
+        return is_plain and wording.day_of(item.record) <= titled.get(item.record.id, "")
 
-    return [each for each in ranked if not is_spoken_for(each)]
+    return [item for item in items if not is_spoken_for(item)]
 
 
-async def _items(storage: Storage, namespace: str, found: Sequence[Candidate]) -> list[Item]:
-    """Best first, and conclusions before notes."""
-    near = [each.statement for each in found if _is_near(each)]
-    far = [each.statement for each in found if not _is_near(each)]
-    ranked, groups = await verdicts.chosen(storage, namespace, near, far)
-    ranked = _without_themed(ranked)
-    question_of = {each.record.id: place for place, group in enumerate(groups) for each in group}
+def _each_once(items: Sequence[Item]) -> list[Item]:
+    """Of those that say the same, the mound's or else the latest, in the place of the first."""
+    kept: list[Item] = []
+    places: dict[frozenset[str], list[int]] = {}
+    for item in items:
+        alike = places.setdefault(frozenset(subject_stems(item.text)), [])
+        for place in alike:
+            known = kept[place].text
+            if adds_no_detail(item.text, known) and adds_no_detail(known, item.text):
+                kept[place] = max(kept[place], item, key=_claim)
+                break
+        else:
+            alike.append(len(kept))
+            kept.append(item)
+    return kept
 
-    # Equal words under two topics are two answers, so verdicts are not compared for rewordings.
-    plain = [each for each in ranked if not statements.is_verdict(each)]
-    spokesmen = {same[0]: statements.spokesman(same) for same in statements.repeats(storage, plain)}
 
-    items: list[Item] = []
-    asked = set()
-    for statement in ranked:
-        question = question_of.get(statement.record.id)
-        if statement in spokesmen:
-            items.append(_item(spokesmen[statement]))
-        elif question is not None and question not in asked:
-            asked.add(question)
-            items += _question_items(groups[question])
-    return sorted(items, key=lambda item: item.section is Section.NOTES)
+def _claim(item: Item) -> tuple[bool, float]:
+    return item.section is Section.KNOWLEDGE, item.record.said
+
+
+def _chance(entries: int) -> float:
+    """How near the nearest of so many entries seldom is to an unrelated topic."""
+    return _MATCH * min(1, 0.42 + 0.125 * math.log(entries))
+
+
+async def _entries(storage: Storage, viewpoint: Viewpoint, topic: Topic, budget: int) -> list[Item]:
+    """What is not a debate's verdict: best first, and conclusions before notes."""
+    filters = _Seedable(archived=False, debates=storage.settings.enable_cross_debate_memory)
+    limit = min(max(budget // _SHORTEST_LINE, _FEWEST), _MOST)
+    found = await storage.search(viewpoint.namespace, viewpoint.owners, topic.query(filters, limit))
+    found.sort(key=lambda hit: -hit.score)
+    nearness = [topic.nearness(storage, hit) for hit in found]
+    # What a debate wrote sounds like any question, so it must be as near as a debate must.
+    plain = [near for hit, near in zip(found, nearness, strict=True) if not from_debate(hit.record)]
+    least = 1.0
+    if plain and max(plain) >= _chance(len(found)):
+        least = min(_NEAR_ENOUGH * max(plain), 1)
+    items = [
+        _item(hit)._replace(spare=near < _MATCH)
+        for hit, near in zip(found, nearness, strict=True)
+        if near >= (1 if from_debate(hit.record) else least)
+    ]
+    return sorted(_each_once(_without_themed(items)), key=lambda i: i.section is Section.NOTES)
 
 
 async def seed(
     storage: Storage,
     viewpoint: Viewpoint,
-    topic: str,
+    text: str,
     budget: int,
     count: TokenCounter,
     *,
     touch: bool,
 ) -> Context:
-    def in_order(section: Sequence[Item]) -> list[Item]:
-        """Debates come as they were chosen. Of the rest, each subject is in time order."""
-        debated = [item for item in section if item.topic]
-        plain = {item.statement: item for item in section if not item.topic}
-        groups = statements.by_subject(storage, list(plain))
-        return debated + [plain[each] for group in groups for each in group]
+    storage.check_open()
+    if not text.strip():
+        return Context("", 0, ())
+    topic, items = await Topic.of(storage, text), []
+    if storage.settings.enable_cross_debate_memory:
+        items = await seed_debates.items(storage, viewpoint.namespace, topic)
+    told = {item.record.id for item in items}
+    others = await _entries(storage, viewpoint, topic, budget)
+    items += [item for item in others if item.record.id not in told]
+    written, tokens, shown = seed_text.write(items, budget, count)
 
-    filters = _Seedable(
-        heat=consensus.UNARCHIVED, debates=storage.settings.enable_cross_debate_memory
-    )
-    found = await candidates.find(storage, viewpoint, topic, filters, budget)
-    items = await _items(storage, viewpoint.namespace, found.ranked) if found.on_topic else []
-    text, tokens, shown = seed_text.write(items, budget, count, in_order)
-
-    records = {item.statement.record.id: item.statement.record for item in shown}
-    entries = tuple(map(storage.entry, records.values()))
+    records = list({item.record.id: item.record for item in shown}.values())
+    entries = tuple(map(storage.entry, records))
     if touch:
-        matched = {item.statement.record.id for item in shown if item.statement.matches}
-        await storage.count_reads(viewpoint, [records[name] for name in records if name in matched])
-    return Context(text, tokens, entries)
+        spare = {item.record.id for item in shown if item.spare}
+        await storage.count_reads(viewpoint, [r for r in records if r.id not in spare])
+    return Context(written, tokens, entries)

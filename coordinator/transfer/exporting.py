@@ -3,25 +3,32 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, aclosing, suppress
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO
 
 from anyio import to_thread
 
-from continuum import ContinuumMemory, OutcomeUnknown, Scope, TierUnavailable
-from continuum.formats import pages, sheet
-from continuum.formats.backup import Saved, Writer, written_by
-from continuum.formats.backup_lines import Counters, GraphPart, Observed
-from continuum.formats.files import replacing
-from continuum.formats.text import BadFile, located
+from continuum import ContinuumMemory, Heat, Kind, OutcomeUnknown, Scope, TierUnavailable
+from continuum.engine.reader import Stack
+from continuum.engine.snapshots import NamespaceSnapshot, Snapshots, Stored
+from continuum.engine.storage import Storage
+from continuum.formats import sheet
+from continuum.formats.backup.lines import Counters, GraphPart, Observed
+from continuum.formats.backup.reader import Saved, Writer, written_by
+from continuum.formats.files import BadFile, located, numbered, replacing
+from continuum.formats.markdown import writer as pages
 from continuum.memory import inside
 from continuum.model import checks
-from continuum.model.audit import Action
-from continuum.model.record import Record
-from continuum.storage import NamespaceSnapshot, Snapshots, Stack, Stored
+from continuum.model.audit import Action, deed
+from continuum.model.entry import ADAPTER_KINDS
+from continuum.model.filters import Filters
+from continuum.model.record import Record, Viewpoint
+from coordinator.budget import TokenCounter
+from coordinator.heat import bank_text, cycle
 from coordinator.heat.bank_text import SECTIONS
-from coordinator.transfer.reports import ExportReport, Progress
+from coordinator.transfer.reports import CompressReport, ExportReport, Progress
 
 _GRAPH_PAGE = 500
 _Each = AsyncIterator[NamespaceSnapshot]
@@ -58,7 +65,11 @@ async def export(
     unaudited: tuple[str, ...] = ()
     try:
         detail = output.value if profile is None else f"{output.value} of profile {profile}"
-        await storage.administration.record(namespace, Action.EXPORT, viewpoint, detail)
+        if namespace is None:
+            done = deed(Action.EXPORT, viewpoint)
+            await storage.sql.audit.add_whole_export(namespaces, storage.now(), done, detail)
+        else:
+            await storage.audit(namespace, Action.EXPORT, viewpoint, detail)
     except (TierUnavailable, OutcomeUnknown):
         unaudited = ("audit",)
     work = Export(memory, namespaces, profile, progress)
@@ -105,7 +116,7 @@ class Export:
 
     async def write(self, output: Output, stream: BinaryIO) -> None:
         forms = {Output.JSONL: self._jsonl, Output.CSV: self._csv, Output.MARKDOWN: self._markdown}
-        async with aclosing(await self._storage.snapshots()) as snapshots:
+        async with aclosing(await Snapshots.open(self._storage)) as snapshots:
             async for piece in forms[output](self._each_namespace(snapshots)):
                 await to_thread.run_sync(stream.write, piece)
         stream.flush()
@@ -140,7 +151,8 @@ class Export:
             # After the turns, so that an import that is cut short never marks one that it lacks.
             async for profile, marks in snapshot.marks():
                 if self._profile in (None, profile):
-                    yield writer.item(Observed(snapshot.namespace, profile, marks))
+                    values = {mark: value for mark, value in marks.items() if value}
+                    yield writer.item(Observed(snapshot.namespace, profile, [*marks], values))
             lines = []
             async for item in snapshot.graph(self._profile):
                 self.graph += 1
@@ -178,3 +190,30 @@ class Export:
                 title = f"`{snapshot.namespace}` namespace, {owner}"
                 yield (gap + "".join(pages.page(title, records, SECTIONS))).encode()
                 gap = "\n"
+
+
+# Compressing the bank: a dated copy of the hot set, and then all the cooling that is due.
+
+_HOT = Filters(kinds=frozenset(Kind) - ADAPTER_KINDS, heat=frozenset({Heat.HOT}))
+
+
+async def compress(
+    storage: Storage, viewpoint: Viewpoint, count_tokens: TokenCounter, folder: Path | None
+) -> CompressReport:
+    # The copy comes first, while the entries that are about to cool are still hot.
+    path, archived = (None, 0) if folder is None else await _archive(storage, viewpoint, folder)
+    begun = await cycle.rebalance(storage, viewpoint, count_tokens)
+    finished = await cycle.finish(storage, viewpoint, count_tokens, begun)
+    return CompressReport(path, archived, finished.moves)
+
+
+async def _archive(storage: Storage, viewpoint: Viewpoint, folder: Path) -> tuple[Path, int]:
+    """Write every hot entry, uncut, to a new file. Returns its path and the number of entries."""
+    owners = [owner.id for owner in viewpoint.owners]
+    hot = [record async for record in storage.records(viewpoint.namespace, owners, _HOT)]
+    day = datetime.fromtimestamp(storage.now(), UTC).date()
+    text = "".join(pages.page(f"Memory Bank, {day}", hot, bank_text.SECTIONS))
+    with located(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        path = await to_thread.run_sync(numbered, folder / f"bank-{day}.md", text.encode())
+    return path, len(hot)

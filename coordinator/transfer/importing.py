@@ -1,33 +1,77 @@
-"""An import: read and check every file, and only then write."""
+"""Importing files and folders: notes, conversations, exports and graphs."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from anyio import to_thread
 from msgspec.structs import replace
 
 from continuum import Conflict, ContinuumMemory, Scope, Tier
-from continuum.formats.backup import Item, Saved, read_backup
-from continuum.formats.backup_lines import Counters, GraphPart, Observed
-from continuum.formats.folders import Skipped
-from continuum.formats.sources import Format, Options, Source, read_all
-from continuum.formats.text import BadFile, located
+from continuum.formats.backup.lines import Counters, GraphPart, Observed
+from continuum.formats.backup.reader import Item, Saved, read_backup
+from continuum.formats.files import BadFile, located
+from continuum.formats.sources import Format, Options, Skipped, Source, read_all
+from continuum.graph.graph import dump, restoring
 from continuum.memory import inside
+from continuum.model import authorship
 from continuum.model.ageing import settled
 from continuum.model.audit import Action
 from continuum.model.batch import Put
 from continuum.model.record import Record, Viewpoint
 from coordinator.transfer import conversations
-from coordinator.transfer.bounds import ANYWHERE, Bounds
-from coordinator.transfer.graphs import GraphRestorer
+from coordinator.transfer.copying import Copying
 from coordinator.transfer.placing import Placer, record_of
 from coordinator.transfer.reports import ImportedFile, ImportReport, Progress
-from coordinator.transfer.selection import EVERYTHING, Selection
+from coordinator.transfer.selection import ANYWHERE, EVERYTHING, Bounds, Selection
+
+# The graph's part in an import.
+
+_IDENTITY = {
+    "node": ("id",),
+    "edge": ("source", "label", "target"),
+    "link": ("owner", "key", "node"),
+}
+
+
+def _identity(item: Mapping[str, Any]) -> tuple[str, ...]:
+    return item["type"], *(item[field] for field in _IDENTITY[item["type"]])
+
+
+class GraphRestorer:
+    """Adds the nodes, edges and links that a store lacks, and leaves the others as they are."""
+
+    def __init__(self, memory: ContinuumMemory, *, dry_run: bool) -> None:
+        self._memory = memory
+        self._dry_run = dry_run
+        self._held: dict[str, set[tuple[str, ...]]] = {}
+        self.added = 0
+
+    def check(self, part: GraphPart) -> None:
+        restoring(self._memory.view(namespace=part.namespace).graph, part.item)
+
+    async def restore(self, namespace: str, batch: Sequence[GraphPart]) -> None:
+        if namespace not in self._held:
+            found = dump(self._memory.view(namespace=namespace).graph, all_profiles=True)
+            self._held[namespace] = {_identity(item) async for item in found}
+        held, view = self._held[namespace], self._memory.view(namespace=namespace)
+        storage, viewpoint = inside(view)
+        graph, writes = view.graph, []
+        for part in batch:
+            expired = (part.item.get("expires_at") or float("inf")) <= storage.now()
+            if not expired and (name := _identity(part.item)) not in held:
+                held.add(name)
+                writes.append(restoring(graph, part.item))
+        if not self._dry_run:
+            await storage.write(viewpoint, writes)
+        self.added += len(writes)
+
+
+# An import: read and check every file, and only then write.
 
 _BATCH = 1000
 _BATCH_BYTES = 8 * 1024 * 1024
@@ -65,7 +109,10 @@ class _Checked(NamedTuple):
 
 
 class Import:
-    """One run. It writes in batches, and running it again finishes one that was interrupted."""
+    """One run. It writes in batches, and running it again finishes one that was interrupted.
+
+    With `copy`, entries go to the namespace of `memory`, whichever the file names.
+    """
 
     def __init__(
         self,
@@ -75,9 +122,12 @@ class Import:
         dry_run: bool,
         bounds: Bounds = ANYWHERE,
         selection: Selection = EVERYTHING,
+        copy: bool = False,
     ) -> None:
+        self._copying = Copying(memory.namespace) if copy else None
         self._selection = selection
         self._left_out: Counter[str] = Counter()  # entries, by namespace
+        self._profiles_left_out: set[str] = set()
         self._bounds = bounds
         self._storage, self._viewpoint = inside(memory)
         self._progress = progress
@@ -105,7 +155,7 @@ class Import:
         self._counts["total"] = sum(each.kinds.total() for each in checked)
         only_graph = self._counts["other lines"] and self._selection.profile is None
         if self._left_out and not self._counts["total"] and not only_graph:
-            raise self._selection.found_nothing(self._left_out)
+            raise self._selection.found_nothing(self._left_out, self._profiles_left_out)
         self._advance(0)
         await self._placer.survey(record for each in checked for record in each.records)
         files = []
@@ -114,7 +164,11 @@ class Import:
             await each.write()
             added = self._counts["added"] - before
             kinds, remarks = dict(each.kinds), tuple(each.remarks)
-            files.append(ImportedFile(source.path, source.format.value, kinds, added, remarks))
+            files.append(
+                ImportedFile(
+                    source.path, source.format.value, kinds, added, remarks, source.encoding
+                )
+            )
         counts = self._counts
         return ImportReport(
             added=counts["added"],
@@ -137,9 +191,12 @@ class Import:
             kinds: Counter[str] = Counter()
             for item in read_backup(source.path, self._graph.check):
                 self._bounds.check_namespace(source.path, None, _run_of(item)[0])
+                taken = self._selection.of(item) is not None
+                if taken and self._copying:
+                    self._copying.survey(source.path, item)
                 if not isinstance(item, Saved):
-                    self._counts["other lines"] += self._selection.of(item) is not None
-                elif self._selection.of(item) is None:
+                    self._counts["other lines"] += taken
+                elif not taken:
                     self._left_out[item.stack[0].namespace] += 1
                 else:
                     kinds[item.stack[0].kind.value] += 1
@@ -149,6 +206,14 @@ class Import:
         kinds = await to_thread.run_sync(count_kinds)
         return _Checked(kinds, [], partial(self._restore, source), [])
 
+    def _takes(self, namespace: str | None, profile: str | None, entries: int) -> bool:
+        """Whether the selection has this owner. If not, its `entries` count as left out."""
+        if self._selection.takes(namespace, profile):
+            return True
+        self._left_out[namespace or self._viewpoint.namespace] += entries
+        self._profiles_left_out.update([profile] if profile else ())
+        return False
+
     async def _check_notes(self, source: Source, scope: Scope) -> _Checked:
         view = self._viewpoint
         for note in source.notes:
@@ -157,10 +222,8 @@ class Import:
         for note in source.notes:
             if note.session:
                 note = replace(note, session=self._bounds.session(note.session))
-            if self._selection.takes(note):
-                notes.append(note)
-            else:
-                self._left_out[note.namespace or view.namespace] += 1
+            if self._takes(note.namespace, note.profile, 1):
+                notes.append(self._copying.note(source.path, note) if self._copying else note)
         namespaces = {note.namespace or view.namespace for note in notes}
         cycles = {name: await self._storage.cycles(name) for name in namespaces}
         name = file_name(source.path)
@@ -176,8 +239,11 @@ class Import:
         records = await to_thread.run_sync(make_records)
         kinds = Counter(record.kind.value for record in records)
         chats = await to_thread.run_sync(conversations.checked_chats, source, self._bounds)
+        chats = [chat for chat in chats if self._takes(None, chat.profile, chat.turns)]
         kinds += Counter(turn=sum(chat.turns for chat in chats))
         remarks = list(source.remarks)
+        if too_long := sum(chat.too_long for chat in chats):
+            remarks.append(f"Left out {too_long:,} of its messages, each for being over 1 MiB.")
 
         async def write() -> None:
             await self._add(records)
@@ -209,7 +275,7 @@ class Import:
     async def _enter(self, namespace: str) -> None:
         """The audit trail comes before the first write, so that it names an interrupted import."""
         if namespace not in self._namespaces and not self._dry_run:
-            await self._storage.administration.record(namespace, Action.IMPORT, self._viewpoint)
+            await self._storage.audit(namespace, Action.IMPORT, self._viewpoint)
         self._namespaces.add(namespace)
 
     def _advance(self, done: int) -> None:
@@ -246,8 +312,10 @@ class Import:
         return [each for each, stack in zip(saved, held, strict=True) if not stack]
 
     async def _restore(self, source: Source) -> None:
-        selected = (self._selection.of(item) for item in read_backup(source.path))
-        batches, counted = _batches(item for item in selected if item is not None), set[str]()
+        chosen = (self._selection.of(item) for item in read_backup(source.path))
+        selected = (item for item in chosen if item is not None)
+        batches = _batches(map(self._copying.item, selected) if self._copying else selected)
+        counted = set[str]()
         while batch := await to_thread.run_sync(lambda: next(batches, None)):
             for (namespace, *_), items in groupby(batch, _run_of):
                 run = list(items)
@@ -261,10 +329,13 @@ class Import:
                     await self._graph.restore(namespace, parts)
                 await self._restore_entries(namespace, [x for x in run if isinstance(x, Saved)])
                 await self._restore_marks([item for item in run if isinstance(item, Observed)])
+        for namespace in () if self._dry_run else counted:
+            await self._storage.lineage.link_turns(namespace)
 
     async def _restore_marks(self, lines: Sequence[Observed]) -> None:
         for line in () if self._dry_run else lines:
-            await self._storage.lineage.restore_marks(line.namespace, line.profile, line.marks)
+            marks = {mark: line.values.get(mark, "") for mark in line.marks}
+            await self._storage.lineage.restore_marks(line.namespace, line.profile, marks)
 
     async def _restore_counters(self, counters: Counters) -> None:
         namespace = counters.namespace
@@ -272,7 +343,7 @@ class Import:
             self._ahead[namespace, profile] = max(0, cycle - counters.cycles.get(profile, 0))
         if not self._dry_run:
             for profile, cycle in counters.cycles.items():
-                await self._storage.advance_cycle(namespace, profile, cycle)
+                await self._storage.advance_cycle(namespace, profile, cycle, ages_shared=False)
             await self._storage.inspection.raise_tallies(namespace, counters.moves)
 
     async def _restore_entries(self, namespace: str, saved: list[Saved]) -> None:
@@ -311,5 +382,9 @@ def _run_of(item: Item) -> tuple[str, object]:
 def _puts(saved: Saved) -> list[Put]:
     """The lowest copy first, and only if the key is free; then each draft over it."""
     lowest, *drafts = reversed(saved.stack)
-    first = Put(lowest, 0, restored=True, past=saved.past if lowest.durable else ())
+    past = saved.past if lowest.durable else ()
+    if past:  # the first release's exports name no creator, who is the first version's writer
+        lowest = authorship.succeeding(past[0], lowest)
+        past = tuple(authorship.succeeding(past[0], version) for version in past)
+    first = Put(lowest, 0, restored=True, past=past)
     return [first, *(Put(draft, restored=True) for draft in drafts)]

@@ -7,13 +7,13 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from continuum import Heat, Kind, Scope, Tier
+from continuum.engine.storage import Storage
+from continuum.formats.markdown.headings import heading_of
 from continuum.formats.notes import Note
-from continuum.formats.sections import heading_of
 from continuum.model import checks, requests
 from continuum.model.ageing import IN_USE, traced
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record, Viewpoint, digest
-from continuum.storage import Storage
 from coordinator.budget import one_line
 
 _SELF_CONTAINED = 12  # words: a text this long means the same under any heading of another file
@@ -126,7 +126,7 @@ class Placer:
         refs: list[tuple[Owner, str]] = [(r.owner, key) for r in batch for key in _keys(r)]
         stacks = [stack for stack in await self._storage.stacks(namespace, refs) if stack]
         held = {stack[0].id: stack for stack in stacks}
-        past = await self._storage.history(namespace, list(held)) if held else {}
+        past = await self._storage.sql.history(namespace, list(held)) if held else {}
         known = {name: (*stack, *past.get(name, ())) for name, stack in held.items()}
         return [self._placing(record, known) for record in batch]
 

@@ -14,7 +14,8 @@ Progress = Callable[[int, int | None], None]
 class ImportedFile:
     """`kinds` counts all that the file holds, whether it was new or not.
 
-    `remarks` say what of the file was left out, and why.
+    `remarks` say what of the file was left out, and why. `encoding` is the codec that the
+    file was read with.
     """
 
     path: Path
@@ -22,6 +23,7 @@ class ImportedFile:
     kinds: Mapping[str, int]
     added: int
     remarks: tuple[str, ...] = ()
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True, slots=True)

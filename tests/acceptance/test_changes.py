@@ -1,6 +1,6 @@
 """With the real model, a 500-token prompt tells the current truth as often as the manual states."""
 
-from tests.benchmarks import changes
+from benchmarks import changes
 
 
 async def test_a_small_prompt_holds_what_is_true_now():

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from tests.benchmarks import notes
+from benchmarks import notes
 
 
 async def test_paraphrased_questions_find_their_note_and_unrelated_ones_nothing():

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from huggingface_hub.constants import HF_HOME
 from markdown_it import MarkdownIt
 
-from tests.integrations import NO_TELEMETRY
+from tests.apps.integrations import NO_TELEMETRY
 
 _END_OF_STEP = "-- end of step --"
 _NOT_INHERITED = ("CONTINUUM_", "CLAUDE_", "CODEX_", "CURSOR_", "XDG_", "GIT_", "PYTHON")

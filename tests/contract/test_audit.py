@@ -3,6 +3,7 @@ import io
 import pytest
 
 from continuum import Conflict
+from continuum.model.audit import called_by
 from coordinator.admin.access_tokens import Tokens
 from coordinator.admin.tenant import Tenant
 
@@ -43,7 +44,7 @@ async def test_the_trail_has_who_when_and_which_key_but_no_text(
     ]
     (newest,) = await Tenant(memory).audit(limit=1)
     assert (newest.at, newest.by) == (clock.now(), "python")
-    assert await trail(memory.view(namespace="other")) == [("export", "default", "jsonl")]
+    assert await trail(memory.view(namespace="other")) == []
     assert "CANARY" not in await store.dump()
 
 
@@ -84,7 +85,7 @@ async def test_erasure_revokes_the_tokens_of_what_it_erased(memory):
     await Tenant(acme).configure({"max_entries": 5})
     made = {
         "acme": await tokens.create("acme", "write"),
-        "maya": await tokens.create("acme", "write", profile="maya"),
+        "maya": await tokens.create("acme", "write", profile="maya", name="laptop"),
         "other": await tokens.create("other", "write", profile="maya"),
         "operator": await tokens.create(None, "write"),
     }
@@ -97,11 +98,32 @@ async def test_erasure_revokes_the_tokens_of_what_it_erased(memory):
     await memory.erase(namespace="acme")
     assert await working() == ["other", "operator"]
     assert (await Tenant(acme).configuration()).stored == {}
-    assert len(await trail(acme, action="revoke_token")) == 2
+    revoked = [detail for *_, detail in await trail(acme, action="revoke_token")]
+    assert revoked == [f"{made['maya'][0].id} (laptop)", made["acme"][0].id]
+
+
+async def test_lines_are_found_by_key_and_by_who_acted(memory):
+    for caller, profile, key in (("a", "Ana", "100%"), ("Bot", "bo", "1000"), ("a", "bo", "X_100")):
+        view = memory.view(profile=profile)
+        await view.remember("text", key=key)
+        with called_by(caller):
+            await view.delete(key)
+    for asked, wanted in (
+        ({"key": "100"}, ["100%", "1000", "X_100"]),
+        ({"key": "100%"}, ["100%"]),
+        ({"key": "x_"}, ["X_100"]),
+        ({"key": "100", "whole_key": True}, []),
+        ({"key": "1000", "whole_key": True}, ["1000"]),
+        ({"by": "ANA"}, ["100%"]),
+        ({"by": "bot", "all_namespaces": True}, ["1000"]),
+        ({"by": "bo", "key": "_", "action": "delete"}, ["X_100"]),
+    ):
+        assert [key for *_, key in await trail(memory, **asked)] == wanted, asked
 
 
 async def test_a_namespace_is_not_told_whose_entries_another_s_export_held(memory, coordinator):
     await memory.view(namespace="acme", profile="maya").remember("hers")
+    await memory.view(namespace="other").remember("theirs")
     await coordinator.export(io.BytesIO(), profile="maya")
     assert await trail(memory.view(namespace="other")) == [("export", "default", "jsonl")]
     (event,) = await Tenant(memory).audit(all_namespaces=True)

@@ -97,8 +97,7 @@ async def test_a_slow_entry_turns_cold_and_a_get_warms_it(memory, clock):
     clock.advance(86401)
     entry = await memory.get("k", touch=False)
     assert (entry.tier, entry.heat) == ("glacial", "cold")
-    assert await found(memory, "news") == []
-    assert await found(memory, "news", all_tiers=True, touch=False) == ["k"]
+    assert await found(memory, "news", touch=False) == ["k"]
     assert (await memory.get("k")).heat == "warm"
     assert await found(memory, "news") == ["k"]
 

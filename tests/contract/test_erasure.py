@@ -7,7 +7,7 @@ import pytest
 from continuum import Erased
 from coordinator import MemoryCoordinator
 from tests.helpers import WordEmbedder, content, found, keys
-from tests.knowledge.outcomes import THEME, outcome, write_theme
+from tests.unit.knowledge.outcomes import THEME, outcome, write_theme
 
 
 def people(memory):
@@ -43,7 +43,7 @@ async def test_what_a_writer_created_goes_and_its_edits_are_undone(open_memory, 
     await bob.remember("Only names her", key="mention", scope="shared", tags=["maya", "maya "])
     await found(bob, "canary")
 
-    erased = await memory.erase(**{field: "maya"})
+    erased = await maya.erase(**{field: "maya"})
     assert isinstance(erased, Erased)
     assert (erased, erased.reverted) == (4, ("runbook", "shadowed", "tagged"))
     assert await keys(bob) == ["runbook", "tagged", "shadowed", "same", "mention"]
@@ -158,13 +158,48 @@ async def test_another_s_turn_comes_back_with_its_finding(memory, store):
 
 
 @pytest.mark.parametrize("field", ["profile", "session"])
-async def test_another_s_turn_stays_whole_when_the_finding_that_it_repeats_goes(memory, field):
+async def test_a_finding_that_another_said_too_stays_as_theirs(memory, field, store):
     coordinator = MemoryCoordinator(memory, background=False)
-    for name, rest in (("maya", "Book Oslo."), ("bob", "Book Rome.")):
+    for name, rest in (("maya", "Book CANARY."), ("bob", "Book Rome.")):
         message = {"role": "user", "content": f"I prefer trains over planes. {rest}"}
         speaker = coordinator.view(profile=name, session=name)
-        seen = await speaker.observe([message], scope="shared")
+        seen = await speaker.observe([message], scope="shared", source=rest)
 
-    await memory.erase(**{field: "maya"})
-    assert await keys(memory) == [seen.turns[0].key]
-    assert await content(memory, seen.turns[0].key) == message["content"]
+    erased = await memory.view(profile="maya").erase(**{field: "maya"})
+    assert (erased, erased.reverted) == (1, ())
+    (finding,), (turn,) = seen.findings, seen.turns
+    assert set(await keys(memory)) == {turn.key, finding.key}
+    assert await content(memory, turn.key) == message["content"]
+    assert (await memory.get(finding.key)).creator == "bob"
+    assert "CANARY" not in await store.dump()
+    await memory.view(profile="bob").erase(**{field: "bob"})
+    assert await keys(memory) == []
+
+
+async def test_a_session_is_erased_for_its_own_profile_and_for_others_on_request(memory):
+    ana, bob = (memory.view(profile=name, session="monday") for name in ("ana", "bob"))
+    for view in (ana, bob):
+        for tier in ("fast", "medium", "slow"):
+            await view.put(view.profile, key=tier, tier=tier)
+        await view.remember(view.profile, key=view.profile, scope="shared")
+        await view.graph.add_node("Service", view.profile)
+    erased = await ana.erase(session="monday")
+    assert (erased, erased.others) == (4, ("bob",))
+    assert await keys(ana) == ["bob"]
+    assert set(await keys(bob)) == {"fast", "medium", "slow", "bob"}
+    assert [bool(await bob.graph.node(name)) for name in ("ana", "bob")] == [False, True]
+    erased = await ana.erase(session="monday", all_profiles=True)
+    assert (erased, erased.others, await keys(bob)) == (4, (), [])
+
+
+async def test_an_erased_writer_s_note_is_not_in_a_debate_s_context(memory, coordinator, store):
+    debate = await coordinator.view(profile="ana").open_debate("r", "Which database?")
+    bob = await coordinator.view(profile="bob").open_debate("r")
+    await bob.say("bob", "Mongo")
+    await bob.next_round("Bob wants CANARY")
+    await debate.conclude("Use Postgres", confidence=0.9)
+    await memory.erase(profile="bob")
+    for _ in range(2):
+        assert "CANARY" not in (await memory.get("debate:r:context")).content
+    await coordinator.promote()
+    assert "CANARY" not in await store.dump()

@@ -20,7 +20,7 @@ async def test_each_namespace_has_its_size_growth_and_health_worst_first(
     await calm.put("a quick one")
     async with coordinator.view(namespace="calm").transaction() as tx:
         tx.put("a draft over it, which is still one entry", key="new", tier="medium")
-    for number in range(12):
+    for number in range(20):
         await crowded.view(profile="ana").remember(f"Fact {number}: " + "a long sentence. " * 300)
     await full.remember("the only one")
     await Tenant(full).configure({"max_entries": 1})
@@ -44,6 +44,31 @@ async def test_each_namespace_has_its_size_growth_and_health_worst_first(
 
     await Tenant(crowded).configure({"hot_tokens": 9000})
     assert (await fleet.rows("crowded"))[0].verdict == "healthy"
+
+
+async def test_the_fleet_and_a_namespace_count_the_lines_that_its_bank_leaves_out(coordinator):
+    for number in range(40):  # with lines of many lengths, the count depends on their order
+        await coordinator.memory.remember(f"Fact {number}: " + "word " * (number * 37 % 190))
+    shown = (await coordinator.bank()).count("\n- ")
+    own = await health(coordinator, await coordinator.memory.stats())
+    [row] = await Fleet(coordinator).rows()
+    assert f"about {40 - shown} of" in row.reason and row.reason == own.reason
+
+
+@pytest.mark.parametrize(("tier", "facts"), [("fast", 0), ("medium", 0), ("medium", 8)])
+async def test_drafts_crowd_a_hot_set_in_the_fleet_too(coordinator, clock, tier, facts):
+    fleet, ana = Fleet(coordinator), coordinator.memory.view(profile="ana")
+    for number in range(facts):
+        await ana.remember(f"Fact {number}: " + "word " * 300)
+    # Rewriting drafts changes no count, so a fleet that kept its answer would be wrong.
+    for words, verdict in ((1, "healthy"), (300, "attention"), (1, "healthy")):
+        clock.advance(30)
+        for number in range(14 - facts):
+            await ana.put(f"Draft {number}: " + "word " * words, key=f"d{number}", tier=tier)
+        own = await health(coordinator, await ana.stats(all_profiles=True), all_profiles=True)
+        [row] = await fleet.rows()
+        assert own.verdict == verdict
+        assert (row.verdict, row.reason) == (own.verdict, own.reason)
 
 
 @pytest.mark.parametrize("backend", ["sqlite", "postgres+redis"])

@@ -1,4 +1,4 @@
-"""The short way to put stores what the general way does, alone and in a group."""
+"""On Postgres, a new key's one statement stores what a batch does, alone and in a group."""
 
 import asyncio
 from itertools import product
@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from continuum.memory import inside
+from continuum.model.batch import Move
 from continuum.stores import codec
-from continuum.stores.sql.committer import Committer
 from coordinator import MemoryCoordinator
 
 TEXT = 'é "quoted" ,"profile":"","session":null,"created_at":0,"updated_at":0 \\ \x1f 😀'
@@ -43,14 +43,17 @@ async def _drafted(memory, key):
 
 
 async def _finding(memory, key):
-    await memory.put(TEXT, key=key, **DETAILS | {"metadata": {"turns": ["turn:1"]}})
+    await memory.put(TEXT, key=key, **DETAILS)
+    storage, viewpoint = inside(memory)
+    (record,) = await storage.find(viewpoint, key, None)
+    await storage.move(memory.namespace, [Move(record, {"quoted": True})])
 
 
-# What a key holds beforehand, and whether the short way takes it.
+# What a key holds beforehand, and whether it counts as new.
 PASTS = {
     "nothing": (lambda memory, key: asyncio.sleep(0), True),
-    "read": (_read, True),
-    "edited": (_edited_by_another, True),
+    "read": (_read, False),
+    "edited": (_edited_by_another, False),
     "deleted": (_deleted, True),
     "pinned": (_pinned, False),
     "drafted": (_drafted, False),
@@ -95,6 +98,7 @@ async def stored(store, namespace):
     return found
 
 
+@pytest.mark.parametrize("backend", ["postgres", "postgres+redis"])
 async def test_a_put_stores_the_same_by_either_way(memory, store, clock, monkeypatch):
     views = {name: memory.view(namespace=name) for name in ("general", "alone", "together")}
     for view in views.values():
@@ -109,16 +113,17 @@ async def test_a_put_stores_the_same_by_either_way(memory, store, clock, monkeyp
 
     for past, put in CASES:
         await views["general"].view(**PUTS[put][0]).put_many([arguments(past, put)])
-    general, batch = [], Committer.batch
+    sql = inside(memory)[0].sql
+    general, batch = [], sql.commit
 
-    def noted(self, asked, outside):
+    def noted(asked, outside):
         general.append(asked.operations[0].record.key)
-        return batch(self, asked, outside)
+        return batch(asked, outside)
 
     def write(name, past, put):
         return views[name].view(**PUTS[put][0]).put(**arguments(past, put))
 
-    monkeypatch.setattr(Committer, "batch", noted)
+    monkeypatch.setattr(sql, "commit", noted)
     alone = [await write("alone", *case) for case in CASES]
     together = await asyncio.gather(*(write("together", *case) for case in CASES))
     assert sorted(general) == sorted(2 * [f"{a}, {b}" for a, b in CASES if not PASTS[a][1]])

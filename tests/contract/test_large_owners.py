@@ -2,8 +2,8 @@
 
 import pytest
 
+from benchmarks import corpus
 from continuum.memory import inside
-from tests.benchmarks import corpus
 from tests.helpers import found
 
 SMALL_BUDGET = {"index_bytes": 200_000}

@@ -7,8 +7,8 @@ import pytest
 from continuum.memory import inside
 from continuum.model.entry import Heat
 from continuum.model.filters import Filters
-from continuum.stores.sql.narrowing import Arguments, conditions
 from continuum.stores.sql.program import Composed
+from continuum.stores.sql.queries.filters import Arguments, conditions
 from tests.helpers import keys
 
 pytestmark = pytest.mark.parametrize("backend", ["sqlite", "postgres"])

@@ -1,12 +1,10 @@
 """A store whose long entries were cut by characters keeps working, and gets new vectors."""
 
-import asyncio
-
 import pytest
 
-from continuum.engine import runtime
 from continuum.search.embedding import chunks
 from continuum.search.embedding.runner import Model
+from coordinator import Worker
 from tests.helpers import WordEmbedder, eventually, found
 
 FILLER = " ".join(
@@ -40,13 +38,12 @@ async def _old_store(store, clock, monkeypatch):
                 await memory.remember(text, key=key)
             await memory.search("cat")
     await store.query("DELETE FROM continuum_meta WHERE name = 'cut_by_sentences'")
-    monkeypatch.setattr(runtime, "_RENEW_INTERVAL", 0.02)
 
 
-async def test_a_free_embedder_renews_in_the_background(open_memory):
+async def test_a_free_embedder_renews_in_a_worker(open_memory):
     reader = await open_memory(embedder=embedder(free=False))
     assert await found(reader, QUERY) == []
-    await open_memory(embedder=embedder(free=True))
+    await Worker(await open_memory(embedder=embedder(free=True))).run_once()
 
     async def both_found():
         return sorted(await found(reader, QUERY)) == ["copy", "long"]
@@ -59,7 +56,7 @@ async def test_a_paid_embedder_renews_only_on_reindex(open_memory):
     paid = embedder(free=False)
     memory = await open_memory(embedder=paid)
     assert sorted(await found(memory, "topic7")) == ["copy", "long"]
-    await asyncio.sleep(0.1)  # several turns of the background job
+    await Worker(memory).run_once()
     assert paid.count == 1  # the query
     assert await memory.reindex() == 2
     assert sorted(await found(memory, QUERY)) == ["copy", "long"]

@@ -4,16 +4,16 @@ import random
 
 import pytest
 
+from benchmarks import corpus
 from continuum.memory import inside
 from continuum.model.entry import Scope
 from continuum.model.record import Owner
-from continuum.search import features
-from continuum.search.postings import term_key
-from continuum.search.saved import head, saving
-from continuum.search.saved.survey import Survey
+from continuum.search.index import features
+from continuum.search.index.postings import term_key
+from continuum.search.saved import format, saving
+from continuum.search.saved.reading import SavedIndexReader
 from continuum.stores.sql.saved_index import SavedIndex
 from coordinator import MemoryCoordinator
-from tests.benchmarks import corpus
 from tests.helpers import WordEmbedder, eventually, found
 
 ENTRIES, PIECE = 280, 40
@@ -124,7 +124,7 @@ async def test_it_gives_the_same_hits_as_the_entries_do(writer, open_memory, clo
                 assert [hit[:3] for hit in actual] == [hit[:3] for hit in expected]
                 assert [hit[3] for hit in actual] == pytest.approx([h[3] for h in expected], 0.01)
         await inside(saved)[0].settle_search()
-    assert await Survey(storage._sql, OWNER).open(None)
+    assert await SavedIndexReader(storage.sql, OWNER).open(None)
 
 
 async def nothing():
@@ -146,7 +146,7 @@ async def test_a_shared_copy_shows_again_when_the_draft_over_it_lapses(writer, o
 async def test_removed_text_leaves_no_term_or_name(writer, store, clock, one_shot, way):
     view = writer.view(session="visit")
     await view.put("zanzibar", key="secret", tier="slow", author="Quentin", ttl=100)
-    await saving.Saving(inside(writer)[0]._sql, OWNER, 2**30).run((), bool)
+    await saving.Saving(inside(writer)[0].sql, OWNER, 2**30).run((), bool)
     assert [await holds(store, word) for word in ("zanzibar", "Quentin")] == [True, True]
     if way == "edit, then delete":
         await writer.put("harmless", key="secret", tier="slow")
@@ -186,14 +186,14 @@ async def test_a_piece_never_brings_back_what_was_deleted_meanwhile(writer, stor
         return await add_piece(*arguments)
 
     monkeypatch.setattr(SavedIndex, "add_piece", after_a_delete)
-    await saving.Saving(inside(writer)[0]._sql, OWNER, 2**30).run((), bool)
+    await saving.Saving(inside(writer)[0].sql, OWNER, 2**30).run((), bool)
     assert [await holds(store, word) for word in ("zanzibar", "timbuktu")] == [False, True]
 
 
 @both_engines
 async def test_of_two_savers_one_wins_and_nothing_is_left_over(writer, store, monkeypatch):
     await writer.put_many({**item(n), "index": False} for n in range(ENTRIES, ENTRIES + 2 * PIECE))
-    sql, set_head = inside(writer)[0]._sql, SavedIndex.set_head
+    sql, set_head = inside(writer)[0].sql, SavedIndex.set_head
 
     async def overtaken(*arguments):
         monkeypatch.setattr(SavedIndex, "set_head", set_head)
@@ -235,7 +235,7 @@ async def test_another_recipe_or_embedder_rebuilds_it(writer, one_shot, analysed
         assert len(set(analysed)) == ENTRIES + 1
         analysed.clear()
         assert (await one_shot("hound", model="better", limit=1), analysed) == (["dog"], [])
-        monkeypatch.setattr(head, "recipe", lambda: "of the next release")
+        monkeypatch.setattr(format, "recipe", lambda: "of the next release")
 
 
 @on_sqlite
@@ -253,7 +253,7 @@ async def test_vectors_that_come_later_are_taken_in(store, clock, one_shot, anal
 
 @on_sqlite
 async def test_small_and_mostly_dead_pieces_are_merged(writer, store):
-    sql = inside(writer)[0]._sql
+    sql = inside(writer)[0].sql
     for number in range(30):
         await writer.put_many(map(item, range(number * 5, number * 5 + 5)))
         await saving.Saving(sql, OWNER, 2**30).run((), bool)
@@ -268,7 +268,7 @@ async def test_small_and_mostly_dead_pieces_are_merged(writer, store):
 async def test_an_interrupted_saving_is_resumed(memory, one_shot, analysed, monkeypatch):
     monkeypatch.setattr(saving, "PIECE_ROWS", PIECE)
     await memory.put_many(map(item, range(ENTRIES)))
-    assert not await saving.Saving(inside(memory)[0]._sql, OWNER, 2**30).run((), lambda: True)
+    assert not await saving.Saving(inside(memory)[0].sql, OWNER, 2**30).run((), lambda: True)
     analysed.clear()
     assert (await one_shot(corpus.text(ENTRIES - 2), model=None))[0] == f"k{ENTRIES - 2}"
     assert len(set(analysed)) == ENTRIES - PIECE
@@ -288,14 +288,14 @@ async def test_a_running_process_saves_and_catches_up_in_a_lull(memory, store, a
 async def test_an_entry_that_changes_during_a_search_is_ranked_anew(
     writer, open_memory, monkeypatch
 ):
-    memory, read = await open_memory(embedder=embedder()), Survey.read
+    memory, read = await open_memory(embedder=embedder()), SavedIndexReader.read
 
     async def then_change(*arguments, **parts):
         await read(*arguments, **parts)
         await writer.update("k8", "a walrus")
         await writer.delete("k10")
 
-    monkeypatch.setattr(Survey, "read", then_change)
+    monkeypatch.setattr(SavedIndexReader, "read", then_change)
     keys = await found(memory, f"{corpus.text(8)} {corpus.text(10)} {corpus.text(12)}")
     assert (keys[0], "k8" in keys, "k10" in keys) == ("k12", False, False)
 

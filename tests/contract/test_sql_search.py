@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from benchmarks import corpus
 from continuum.memory import inside
-from continuum.search import candidates
-from tests.benchmarks import corpus
+from continuum.search.large import candidates
 from tests.helpers import WordEmbedder, found
 
 pytestmark = pytest.mark.parametrize("backend", ["sqlite", "postgres"])
@@ -94,7 +94,7 @@ async def test_both_ways_find_the_same_set(open_memory, embedded):
 
 async def test_a_first_filtered_search_finds_every_match(memory, open_memory, store, monkeypatch):
     """With a saved index, and in SQL without one, among entries that all score the same."""
-    monkeypatch.setattr("continuum.search.leading._NARROW_AT", 100)
+    monkeypatch.setattr("continuum.search.lazy_records._NARROW_AT", 100)
     await memory.put_many(
         {"content": "deploy the build", "key": f"k{n}", "tier": "slow", "metadata": {"c": n // 5}}
         for n in range(400)

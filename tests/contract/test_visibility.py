@@ -61,7 +61,7 @@ async def test_erase_takes_all_that_one_writer_wrote(memory, coordinator, store,
         for scope in ("persistent", "shared"):
             await ana.put("CANARY", key=f"{tier}-{scope}", tier=tier, scope=scope)
     assert len(await found(ana, "canary")) == 6
-    assert await memory.erase(**{field: "ana"}) == 6
+    assert await ana.erase(**{field: "ana"}) == 6
     assert (await keys(ana), await found(ana, "canary")) == (["kept"], [])
     assert "CANARY" not in await store.dump()
     assert await memory.profiles() == ["ben"]

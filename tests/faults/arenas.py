@@ -40,6 +40,7 @@ class Arena:
     def __init__(self, stack, random):
         self.stack, self.random = stack, random
         self.faults, self.stores, self.losses = [], [], []
+        self.proxies = {}
 
     def start(self, server):
         return self.stack.enter_context(server)
@@ -69,7 +70,7 @@ class Arena:
 
     async def proxied(self, name, server, marker):
         """The server's URL by way of a proxy, which only some clients use."""
-        proxy = await self.stack.enter_async_context(Proxy(server.port))
+        proxy = self.proxies[name] = await self.stack.enter_async_context(Proxy(server.port))
 
         async def during(state):
             with state():
@@ -79,7 +80,15 @@ class Arena:
             sprung = proxy.lose(marker, delivered=delivered)
             return bool((await asyncio.wait([sprung], timeout=2))[0])
 
+        async def delay():
+            with proxy.delay(marker) as caught:
+                if not (await asyncio.wait([caught], timeout=2))[0]:
+                    return False
+                await asyncio.sleep(0.3)  # past the clients' deadline for Redis
+            return True
+
         link = f"link to {name}"
+        self.add(f"request to {name} delayed", link, 2, delay)
         self.add(f"cut off from {name}", link, 3, lambda: during(proxy.cut))
         self.add(f"link to {name} hangs", link, 3, lambda: during(proxy.hang))
         self.add(f"reply from {name} lost", link, 4, lambda: lose(True))

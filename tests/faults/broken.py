@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from continuum.engine.moment import Moment
+from continuum.engine.snapshots import EntrySnapshot
 from continuum.model.batch import Batch, Put
 from continuum.model.record import Owner, digest
+from continuum.stores.key_state import KeyState
 from continuum.stores.redis import store as redis
 from continuum.stores.shared import SharedStores, Written
-from continuum.stores.slot import Slot
-from continuum.stores.sql import erasure
-from continuum.stores.sql.postgres_snapshot import PostgresSnapshot
+from continuum.stores.sql.commit import erasure
+from continuum.stores.sql.commit.insert import Insert
+from continuum.stores.sql.postgres.driver import PostgresSnapshot
+from coordinator import forgetting
+from coordinator.extraction.observing import Observer
 
-_commit, _beside, _keys = SharedStores.commit, Slot.beside, redis._keys
+_commit, _beside, _keys = SharedStores.commit, KeyState.beside, redis._keys
 
 
 class Flaw(NamedTuple):
@@ -57,7 +60,7 @@ def _split_transactions():
 
 def _no_tombstones():
     """A draft is not compared with the stamp of the last delete."""
-    Slot.beside = lambda self, draft, slots: _beside(replace(self, floor=0), draft, slots)
+    KeyState.beside = lambda self, draft, slots: _beside(replace(self, floor=0), draft, slots)
 
 
 def _restamped_promotions():
@@ -87,7 +90,7 @@ def _no_fallback():
 
 def _running_export():
     """An export reads each entry as it is when its turn comes."""
-    stacks = Moment._stacks
+    stacks = EntrySnapshot._stacks
 
     async def begin(self):
         if self._transaction is None:
@@ -101,7 +104,7 @@ def _running_export():
             found |= await stacks(self, [place])
         return found
 
-    PostgresSnapshot.begin, Moment._stacks = begin, one_by_one
+    PostgresSnapshot.begin, EntrySnapshot._stacks = begin, one_by_one
 
 
 def _erasure_by_last_editor():
@@ -111,7 +114,38 @@ def _erasure_by_last_editor():
     )
 
 
+def _stamp_on_arrival():
+    """A new key's statement takes its stamp whenever it reaches the server."""
+    init = Insert.__init__
+    Insert.__init__ = lambda self, *args, **_: init(self, *args, with_redis=False)
+
+
+def _split_exchanges():
+    """The user's turn and its finding are one commit, and the reply is another."""
+    write = Observer._write
+
+    async def in_two(self, writes, ending=None):
+        first = await write(self, writes[:-1])
+        await asyncio.sleep(0.1 * bool(writes))  # time for an export, as a crash would give
+        return first + await write(self, writes[-1:], ending)
+
+    Observer._write = in_two
+
+
+def _forgetting_by_archive():
+    """`forget` only retracts what it is told to delete."""
+    forget = forgetting.forget
+
+    def retract(storage, viewpoint, topic, mode, *rest):
+        return forget(storage, viewpoint, topic, forgetting.Mode.RETRACT, *rest)
+
+    forgetting.forget = retract
+
+
 FLAWS = {
+    "stamp-on-arrival": Flaw("late", _stamp_on_arrival, ("abandoned put arrives late",)),
+    "split-exchanges": Flaw("observe", _split_exchanges, calls=("observe", "export")),
+    "forgetting-by-archive": Flaw("forget", _forgetting_by_archive, calls=("observe", "forget")),
     "early-acknowledgement": Flaw("1", _early_acknowledgement),
     "split-transactions": Flaw("2", _split_transactions),
     "no-tombstones": Flaw("3", _no_tombstones, ("cut off from Redis", "Redis frozen")),

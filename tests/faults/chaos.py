@@ -13,14 +13,15 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from random import Random
 
 from tests.faults import arenas, client
 from tests.faults.broken import FLAWS
 from tests.faults.checker import PROMISES, Checker, Violation
-from tests.faults.history import Complaint, Log, Read, Write
+from tests.faults.exchange_checker import ExchangeChecker
+from tests.faults.history import Complaint, Exchanges, Log, Read, Write
 from tests.faults.topologies import run_to_end
 
 ROLES = ("writer", "writer", "reader", "worker")
@@ -32,9 +33,9 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         "tests.faults.client",
-        "continuum.search.index",
-        "continuum.stores.redis.link",
-        "continuum.stores.sql.postgres",
+        "continuum.search.indexes",
+        "continuum.stores.redis.connection",
+        "continuum.stores.sql.postgres.driver",
         "structlog",
     ]
 )
@@ -46,6 +47,7 @@ class Report:
     reads: int = 0
     faults: Counter = field(default_factory=Counter)
     outcomes: Counter = field(default_factory=Counter)
+    calls: Counter = field(default_factory=Counter)
     violations: list = field(default_factory=list)
 
     def add(self, other):
@@ -58,7 +60,8 @@ class Report:
             [
                 *(f"{number:>7,}  {name}" for name, number in sorted(self.faults.items())),
                 f"{self.faults.total():,} faults, {self.operations:,} completed operations, "
-                f"{self.reads:,} answers checked; writes: {dict(self.outcomes)}",
+                f"{self.reads:,} answers checked; writes: {dict(self.outcomes)}, "
+                f"of those done: {dict(self.calls)}",
                 *(f"{broken[name]:>7,}  violations: {says}" for name, says in PROMISES.items()),
             ]
         )
@@ -79,6 +82,8 @@ class Round:
         arena.add("embedder failing", "embedder", 1, lambda: self.briefly("embedder", True, False))
         if arena.stores[0].backend == "sqlite":
             arena.add("disk full", "disk", 6, self.fill_disk)
+        if "Postgres" in arena.proxies:
+            arena.add("abandoned put arrives late", "link to Postgres", 3, self.hold_up)
 
     @property
     def operations(self):
@@ -116,6 +121,15 @@ class Round:
         log = Path(f"{self.arena.stores[0].url}-wal")
         await self.briefly("disk", self.random.randrange(1, log.stat().st_size + 2), None)
 
+    async def hold_up(self):
+        """The first writer goes through the proxy. It gives a put up, and writes the key again."""
+        with self.arena.proxies["Postgres"].delay(client.HELD_UP.encode()) as caught:
+            await self.tell("abandon", None, [0])
+            if not (await asyncio.wait([caught], timeout=2))[0]:
+                return False
+            await asyncio.sleep(2 * client.PATIENCE)
+        return True
+
     async def kill(self):
         place = self.random.randrange(len(ROLES))
         number, process, _ = self.running[place]
@@ -145,11 +159,11 @@ class Round:
                 raise TimeoutError(f"the clients are stuck at {self.operations} operations")
             await asyncio.sleep(0.05)
 
-    async def run(self, faults, operations):
+    async def run(self, faults, operations, deadline):
         try:
             for place in range(len(ROLES)):
                 self.spawn(place)
-            await self.torment(faults, operations)
+            await self.torment(faults, operations, deadline)
             await self.stop()
         finally:
             for _, process, _ in self.running.values():
@@ -158,7 +172,7 @@ class Round:
         self.judge(await replace(self.arena.stores[0], redis_url=None).dump())
         return self.report
 
-    async def torment(self, faults, operations):
+    async def torment(self, faults, operations, deadline):
         """Every kind of fault comes once, and then they come by weight."""
         kinds = self.arena.faults
         first, turns = self.random.sample(kinds, len(kinds)), {}
@@ -170,6 +184,9 @@ class Round:
 
         async with asyncio.TaskGroup() as group:
             for number in range(faults):
+                if time.monotonic() > deadline:
+                    operations = self.operations
+                    break
                 await self.reach(operations * (number + 1) // (faults + 1))
                 weights = [kind.weight for kind in kinds]
                 fault = first.pop() if first else self.random.choices(kinds, weights)[0]
@@ -189,7 +206,7 @@ class Round:
                 self.complain("recovery", f"client {number} ended with {process.exitcode}")
 
     def judge(self, sql_text):
-        writes, reads, report = {}, [], self.report
+        writes, reads, exports, report = {}, [], [], self.report
         for number, log in enumerate(self.logs):
             for event in log.events():
                 match event:
@@ -198,43 +215,58 @@ class Round:
                         writes[event.id] = event
                     case Read():
                         reads.append(event)
+                    case Exchanges():
+                        exports.append(event)
                     case Complaint():
                         self.complain(event.promise, event.what)
         report.operations, report.reads = self.operations, len(reads)
         report.outcomes.update(write.outcome for write in writes.values())
         checker = Checker(list(writes.values()), reads, self.arena.losses)
         report.violations += checker.violations(sql_text)
+        report.violations += ExchangeChecker(list(writes.values())).violations(exports, sql_text)
+        done = [write for write in writes.values() if write.outcome == "done"]
+        report.calls["observe"] = sum(bool(write.says) for write in done)
+        report.calls["forget"] = sum(len(write.forgets) == 1 for write in done)
         for log in self.logs:
             log.close()
 
 
-async def one_round(name, faults, operations, seed, flaw=None, only=None):
+async def one_round(name, faults, operations, seed, flaw=None, only=None, deadline=inf):
     """`only` names the kinds of fault to use, in place of all."""
     async with arenas.built(name, Random(f"{name} {seed}")) as arena:
         with tempfile.TemporaryDirectory() as folder:
             played = Round(arena, folder, seed, flaw)
             arena.faults = [kind for kind in arena.faults if only is None or kind.name in only]
-            return await played.run(faults, operations)
+            return await played.run(faults, operations, deadline)
 
 
-async def run(names, faults, operations, seed, flaw):
-    total, shares = Report(), {name: arenas.ARENAS[name] for name in names}
+def _rounds(names, faults, operations):
+    """Each round's arena, faults and operations. Arenas take turns, in case time runs out."""
+    shares, rounds = {name: arenas.ARENAS[name] for name in names}, []
     for name, share in shares.items():
-        left = ceil(faults * share.faults / sum(each.faults for each in shares.values()))
+        own = ceil(faults * share.faults / sum(each.faults for each in shares.values()))
         part = operations * share.operations / sum(each.operations for each in shares.values())
-        pace = ceil(part / left)
-        while left:
-            now, started = min(left, _FAULTS_A_ROUND), time.monotonic()
-            report = await one_round(name, now, now * pace, seed, flaw)
-            print(
-                f"{name}, seed {seed}: {now} faults, {report.operations:,} operations, "
-                f"{len(report.violations)} violations, {time.monotonic() - started:.0f} s",
-                flush=True,
-            )
-            for promise, what in report.violations[:5]:
-                print(f"[{promise}] {what}", flush=True)
-            total.add(report)
-            left, seed = left - now, seed + 1
+        for done in range(0, own, _FAULTS_A_ROUND):
+            now = min(own - done, _FAULTS_A_ROUND)
+            rounds.append((done / own, name, now, now * ceil(part / own)))
+    return [each[1:] for each in sorted(rounds, key=lambda each: each[0])]
+
+
+async def run(names, faults, operations, first_seed, flaw, minutes):
+    total, deadline = Report(), time.monotonic() + 60 * minutes
+    for seed, (name, *size) in enumerate(_rounds(names, faults, operations), first_seed):
+        if (started := time.monotonic()) > deadline:
+            break
+        report = await one_round(name, *size, seed, flaw, deadline=deadline)
+        print(
+            f"{name}, seed {seed}: {report.faults.total()} faults, "
+            f"{report.operations:,} operations, {len(report.violations)} violations, "
+            f"{time.monotonic() - started:.0f} s",
+            flush=True,
+        )
+        for promise, what in report.violations[:5]:
+            print(f"[{promise}] {what}", flush=True)
+        total.add(report)
     return total
 
 
@@ -242,6 +274,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.faults.chaos", description=__doc__)
     parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--operations", type=int, default=500_000)
+    parser.add_argument("--minutes", type=float, default=inf, help="inject no fault after so long")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--arena", choices=arenas.ARENAS, action="append", help="default: all")
     parser.add_argument("--flaw", choices=FLAWS, help="break the protocol, to test the checker")
@@ -249,7 +282,8 @@ def main():
     if given.faults < 1:
         parser.error("--faults must be at least 1")
     names = given.arena or arenas.ARENAS
-    report = run_to_end(run(names, given.faults, given.operations, given.seed, given.flaw))
+    size = given.faults, given.operations
+    report = run_to_end(run(names, *size, given.seed, given.flaw, given.minutes))
     print(report)
     sys.exit(bool(report.violations))
 

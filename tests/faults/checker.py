@@ -21,6 +21,9 @@ PROMISES = {
     "6": "losing Redis or the embedder blocks no write, and is never silent",
     "7": "an export is one moment, and misses no key",
     "8": "an erasure takes what a profile created, and undoes only its edits",
+    "late": "an abandoned write never buries a later one",
+    "observe": "an observed exchange is stored whole and once, and stays",
+    "forget": "what was forgotten is gone, and SQL keeps none of its text",
     "if_version": "one write wins for each version",
     "errors": "only documented errors come out, and a refused write leaves nothing",
     "recovery": "every client recovers by itself",
@@ -35,7 +38,7 @@ class Violation(NamedTuple):
     what: str
 
 
-class _Latest:
+class Latest:
     """Of (time, rank, item) rows, the item of the highest rank among those before a time."""
 
     def __init__(self, rows):
@@ -58,12 +61,12 @@ class _Key:
         def those(effects):
             return [w for w in writes if w.effects[key] in effects and w.outcome != "refused"]
 
-        self.firm = _Latest((landed(w), w.start, w) for w in those(_IN_SQL))
-        self.medium = _Latest((landed(w), w.start, w) for w in those({"medium"}))
-        self.deletes = _Latest((w.start, w.end, w) for w in those({"delete", "retire"}))
-        self.created = _Latest((landed(w), w.start, w) for w in those({"slow"}) if not w.guest)
-        self.reverts = _Latest((w.start, w.end, w) for w in those({"revert"}))
-        self.reverted = _Latest((landed(w), w.start, w) for w in those({"revert"}))
+        self.firm = Latest((landed(w), w.start, w) for w in those(_IN_SQL))
+        self.medium = Latest((landed(w), w.start, w) for w in those({"medium"}))
+        self.deletes = Latest((w.start, w.end, w) for w in those({"delete", "retire"}))
+        self.created = Latest((landed(w), w.start, w) for w in those({"slow"}) if not w.guest)
+        self.reverts = Latest((w.start, w.end, w) for w in those({"revert"}))
+        self.reverted = Latest((landed(w), w.start, w) for w in those({"revert"}))
         done = (w for w in those({"delete"}) if w.outcome == "done")
         self.last_delete = max(done, key=lambda write: write.start, default=None)
 
@@ -74,7 +77,7 @@ class Checker:
     def __init__(self, writes, reads, losses):
         self._writes = {write.id: write for write in writes}
         self._reads = reads
-        self._losses = _Latest((start, end, end) for start, end in losses)
+        self._losses = Latest((start, end, end) for start, end in losses)
         seen, by_key = {}, defaultdict(list)
         for read in reads:
             if read.write is not None and read.tier != "fast":
@@ -129,6 +132,8 @@ class Checker:
             return None
         if (self._losses.before(read.end) or -inf) >= newer.start:
             return None
+        if read.write is not None and write.outcome == "unknown" and read.tier == "slow":
+            return Violation("late", f"{read} saw {write} after {newer}")
         promise = "4" if read.write is None or write.effects[read.key] == "fast" else "6"
         return Violation(promise, f"{read} saw {write} after {newer}")
 
@@ -161,6 +166,8 @@ class Checker:
     def _left_behind(self, sql_text):
         for token in set(TOKEN.findall(sql_text)):
             write = self._writes[token]
+            if write.says:  # `ExchangeChecker` judges it
+                continue
             keys = [key for key, effect in write.effects.items() if effect not in _NO_TEXT]
             undone = self._keys[write.namespace, keys[0]].reverted.before(inf)
             if write.guest and undone is not None and write.end < undone.start:

@@ -9,15 +9,16 @@ import resource
 import time
 import traceback
 import types
+from collections import Counter
 from contextlib import suppress
 from itertools import count
 
 from continuum import Conflict, ContinuumMemory, NotFound, OutcomeUnknown, TierUnavailable
 from continuum.memory import inside
-from coordinator import MemoryCoordinator
+from coordinator import Finding, MemoryCoordinator
 from tests.faults import broken
 from tests.faults.checker import TOKEN
-from tests.faults.history import Complaint, Log, Read, Write
+from tests.faults.history import Complaint, Exchanges, Log, Read, Write
 from tests.helpers import WordEmbedder
 
 NAMESPACES = ("a", "a:b", "{a}")
@@ -25,6 +26,9 @@ GROUPS = tuple(tuple(f"key{group}{letter}" for letter in "xyz") for group in ran
 # Only the guest creates the first key, and only the usual profile the second. Each edits both.
 GUEST, HERS, HIS = "guest", "hers", "his"
 KEYS = (*(key for group in GROUPS for key in group), HERS, HIS, "guarded")
+TALKER, TOPICS = "talker", ("walrus", "heron", "badger")
+# The mark of a put that the network is to hold up, and the seconds until its caller gives up.
+HELD_UP, PATIENCE = "held up", 0.2
 # Short deadlines make faults cheap. Nothing shared expires, however far a clock is skewed.
 SETTINGS = {
     "redis_timeout": 0.2,
@@ -78,6 +82,7 @@ class Client:
         self.embeds = role == "worker" or number % 4 == 1  # vectors cost more than the calls do
         self.skew = 0.0
         self.cancellations = 0
+        self.is_to_abandon = False
         self.stopping = asyncio.Event()
 
     def obey(self, order, value):
@@ -87,6 +92,8 @@ class Client:
             self.skew = value
         elif order == "cancel":
             self.cancellations = value
+        elif order == "abandon":
+            self.is_to_abandon = True
         elif order == "embedder":
             self.embedder.failing = value
         elif order == "disk":
@@ -104,6 +111,7 @@ class Client:
                 await self._recover()
                 for namespace in NAMESPACES:
                     await self._attempt(self.get(self._view(namespace), KEYS))
+                    await self._attempt(self.export(self._view(namespace), None))
 
     async def _open(self):
         while True:
@@ -135,17 +143,19 @@ class Client:
             self.get: 40,
             self.search: 1,
             self.listing: 0.5,
-            self.export: 0.4,
+            self.export: 0.8,
             self.get_edited: 4,
         }
         if self.role == "writer":
             mix |= {self.put: 30, self.fast_put: 6, self.transaction: 12, self.delete: 8}
             mix |= {self.update: 3, self.guarded: 4, self.erase: 0.1, self.promote: 1}
             mix |= {self.replace: 3, self.create: 3, self.edit: 4, self.erase_guest: 0.7}
-            mix |= {self.crowd: 6}
+            mix |= {self.crowd: 6, self.observe: 4, self.forget: 1.5}
         mix |= {call: 5 * mix[call] for call in mix if call.__name__ in self.favoured}
         while not self.stopping.is_set():
             (call,) = self.random.choices(list(mix), list(mix.values()))
+            if self.is_to_abandon:
+                call, self.is_to_abandon = self.abandon, False
             keys = self.random.sample(self.random.choice(GROUPS), 3)
             await self._attempt(call(self._view(self.random.choice(NAMESPACES)), keys))
             await asyncio.sleep(0)
@@ -169,16 +179,16 @@ class Client:
         except Exception:
             self.log.add(Complaint("errors", traceback.format_exc()))
 
-    async def _write(self, view, effects, call, base=None, *, reads=False, erases=False):
+    async def _write(self, view, effects, call, base=None, *, reads=False, **fields):
         """`call` is given a function from a key to its text. With `reads`, it may need Redis."""
         name = f"w{self.name}x{next(self.numbers)}"
-        write = Write(name, view.memory.namespace, effects, time.monotonic(), base=base)
-        write.guest, write.erases = view.memory.profile == GUEST, erases
+        write = Write(name, view.memory.namespace, effects, time.monotonic(), base=base, **fields)
+        write.guest = view.memory.profile == GUEST
         self.log.add(write)
         try:
             result = await call(lambda key: f"{key} {name}")
             write.outcome = "done"
-            if effects == dict.fromkeys(effects, "edit"):
+            if set(effects.values()) == {"edit"}:
                 tier = {"medium": "draft", "fast": "fast"}.get(result.tier, "slow")
                 write.effects = dict.fromkeys(effects, tier)
             self.log.count(write=True)
@@ -224,6 +234,45 @@ class Client:
             for call in calls:
                 call.close()
 
+    async def abandon(self, view, keys):
+        """Give up a put of a new key, and draft over it. No other commit comes in between."""
+        view, key = view.view(namespace=f"quiet{self.name}"), keys[0]
+
+        def put(text):
+            return view.memory.put(f"{text(key)} {HELD_UP}", key=key, tier="slow", scope="shared")
+
+        await self.delete(view, keys)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._write(view, {key: "slow"}, put), PATIENCE)
+        await self.put(view, keys, "medium")
+        await asyncio.sleep(2 * PATIENCE)
+        await self.get(view, [key])
+
+    async def observe(self, view, _):
+        talker, topic = view.view(profile=TALKER), self.random.choice(TOPICS)
+
+        async def exchange(text):
+            words = text(topic)
+            messages = [
+                {"role": "user", "content": f"Hello. Mind the {words}.", "id": f"{words} asked"},
+                {"role": "assistant", "content": f"Noted, {words}", "id": f"{words} answered"},
+            ]
+
+            def extractor(given):
+                asked = (n for n, each in enumerate(given) if each.text == messages[0]["content"])
+                return [Finding(f"Mind the {words}.", "preference", n) for n in asked]
+
+            await talker.observe(messages, extractor=extractor)
+            if self.random.random() < 0.3:
+                with suppress(Conflict, TierUnavailable):  # the exchange has landed already
+                    await talker.observe(messages, extractor=extractor)
+
+        await self._write(view, {}, exchange, says=topic)
+
+    async def forget(self, view, _):
+        forget, topic = view.view(profile=TALKER).forget, self.random.choice(TOPICS)
+        await self._write(view, {}, lambda _: forget(topic, mode="delete"), forgets=(topic,))
+
     async def promote(self, view, _):
         """Only a writer can promote from its own fast tier."""
         await view.promote()
@@ -251,7 +300,11 @@ class Client:
     async def erase(self, view, _):
         memory, effects = view.memory, dict.fromkeys(KEYS, "delete")
         await self._write(
-            view, effects, lambda _: memory.erase(namespace=memory.namespace), erases=True
+            view,
+            effects,
+            lambda _: memory.erase(namespace=memory.namespace),
+            erases=True,
+            forgets=TOPICS,
         )
 
     async def erase_guest(self, view, _):
@@ -331,10 +384,14 @@ class Client:
 
     async def export(self, view, _):
         async def entries():
-            stream = io.BytesIO()
+            stream, start = io.BytesIO(), time.monotonic()
             await view.export(stream, namespace=view.memory.namespace)
             lines = [types.SimpleNamespace(**json.loads(x)) for x in stream.getvalue().splitlines()]
-            return [line for line in lines if line.type == "entry" and line.heat != "forgotten"]
+            lines = [line for line in lines if line.type == "entry"]
+            said = (x.content for x in lines if x.profile == TALKER and x.kind != "pattern")
+            tokens = Counter(token for content in said for token in TOKEN.findall(content))
+            self.log.add(Exchanges(view.memory.namespace, dict(tokens), start, time.monotonic()))
+            return [line for line in lines if line.heat != "forgotten"]
 
         await self._read(view, "export", entries(), KEYS)
 

@@ -18,14 +18,15 @@ from pathlib import Path
 from random import Random
 
 from continuum import ContinuumMemory, Heat, InvalidInput, Settings
-from continuum.formats import backup, sources
+from continuum.formats import sources
+from continuum.formats.backup import reader
 from continuum.model import checks, requests
 from continuum.model.filters import FilterArguments, Filters
 from continuum.model.record import Viewpoint
-from continuum.search import analyzer, dates
+from continuum.text import dates, terms
 from coordinator import MemoryCoordinator
 
-_SAMPLES = Path(__file__).parent.parent / "transfer" / "samples"
+_SAMPLES = Path(__file__).parent.parent / "unit" / "transfer" / "samples"
 _PACKAGE = str(Path(checks.__file__).parent)
 _SECONDS = 5.0  # of processor time for one input, which is at most a few hundred kilobytes
 _MEMORY = 1024**3  # beyond what the process has at the start
@@ -105,7 +106,7 @@ class Targets:
                 Path(folder, name).write_bytes(data)
                 source = sources.read_one(path, sources.Options())
                 if source.format is sources.Format.CONTINUUM:
-                    list(backup.read_backup(path))
+                    list(reader.read_backup(path))
 
         return (name, data), read
 
@@ -129,8 +130,8 @@ class Targets:
         text = damaged(random, seed).decode(errors="replace").replace("\0", "")
 
         def analyse():
-            found = analyzer.terms(text)
-            assert set(analyzer.terms(text, query=True)) <= set(found), "a text must find itself"
+            found = terms.terms(text)
+            assert set(terms.terms(text, query=True)) <= set(found), "a text must find itself"
             dates.named(checks.text("query", text[:4000], checks.QUERY_BYTES), 0.0, 2e9)
 
         return text, analyse
@@ -171,7 +172,7 @@ def oversized(folder):
     for _ in range(60):
         nested = [nested, nested]
     yield "a huge file", lambda: sources.read_one(path, sources.Options())
-    yield "a huge export", lambda: list(backup.read_backup(path))
+    yield "a huge export", lambda: list(reader.read_backup(path))
     yield "a filter that repeats itself", lambda: Filters.parse({"where": {"n": nested}}, Heat)
     yield "endless tags", lambda: Filters.parse({"tags": map(str, count())}, Heat)
     yield "endless kinds", lambda: Filters.parse({"kinds": cycle(["fact"])}, Heat)

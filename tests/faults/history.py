@@ -14,6 +14,7 @@ class Write(msgspec.Struct, array_like=True, tag="w"):
 
     `effects` gives each key a tier, or `delete`; `draft` is a medium write that SQL holds.
     `retire` sends a key to the archive, and `revert` undoes the guest's edits of it.
+    An `observe` has no effects, but a topic that it `says`. A `forget` names one that it `forgets`.
     `outcome` is `done`, `refused` (so nothing was written) or `unknown`.
     """
 
@@ -26,6 +27,8 @@ class Write(msgspec.Struct, array_like=True, tag="w"):
     base: str | None = None  # the write whose version `if_version` named
     guest: bool = False  # made by the profile that gets erased
     erases: bool = False
+    says: str | None = None
+    forgets: tuple[str, ...] = ()
 
 
 class Read(msgspec.Struct, array_like=True, tag="r"):
@@ -44,6 +47,15 @@ class Read(msgspec.Struct, array_like=True, tag="r"):
     end: float
     degraded: bool = False
     batch: str | None = None
+
+
+class Exchanges(msgspec.Struct, array_like=True, tag="e"):
+    """What one export held of observed exchanges: the number of entries, by the id of the write."""
+
+    namespace: str
+    entries: dict[str, int]
+    start: float
+    end: float
 
 
 class Complaint(msgspec.Struct, array_like=True, tag="c"):
@@ -80,7 +92,7 @@ class Log:
 
     def events(self):
         lines = self._map[_COUNT.size : self._map.find(b"\0", _COUNT.size)].split(b"\n")[:-1]
-        return map(msgspec.json.Decoder(Write | Read | Complaint).decode, lines)
+        return map(msgspec.json.Decoder(Write | Read | Exchanges | Complaint).decode, lines)
 
     def close(self):
         self._map.close()

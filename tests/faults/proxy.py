@@ -1,4 +1,4 @@
-"""A TCP proxy on loopback that can cut its links, let them hang, or lose one reply."""
+"""A TCP proxy on loopback that can cut its links, let them hang, or lose or delay a message."""
 
 import asyncio
 from contextlib import contextmanager, suppress
@@ -13,6 +13,7 @@ class Proxy:
         self._links = {}
         self._trap = None
         self._stall = None
+        self._delay, self._skip = None, 0
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
@@ -60,6 +61,21 @@ class Proxy:
             self._stall = None
             self._flowing.set()
 
+    @contextmanager
+    def delay(self, marker, skip=0):
+        """Hold the next request with `marker` until the block ends, while other links go on.
+
+        It arrives even if its client has hung up. The future given is resolved once it is held.
+        The first `skip` such requests pass.
+        """
+        caught, released = asyncio.get_running_loop().create_future(), asyncio.Event()
+        self._delay, self._skip = (marker, caught, released), skip
+        try:
+            yield caught
+        finally:
+            self._delay = None
+            released.set()
+
     def lose(self, marker, *, delivered=True, then=lambda: None):
         """Break the link of the next request that holds `marker`, and resolve the future given.
 
@@ -83,6 +99,13 @@ class Proxy:
         _reset(ends)
         del self._links[task]
 
+    async def _hold_back(self):
+        self._skip -= 1
+        if self._skip < 0:
+            (_, caught, released), self._delay = self._delay, None
+            caught.set_result(None)
+            await released.wait()
+
     async def _pump(self, source, sink, ends, doomed, *, requests):
         with suppress(OSError):
             while data := await source.read(65536):
@@ -90,6 +113,8 @@ class Proxy:
                     self._stall[1].set_result(None)
                     self._stall = None
                     self._flowing.clear()
+                if requests and self._delay and self._delay[0] in data:
+                    await self._hold_back()
                 await self._flowing.wait()
                 if requests and self._trap and self._trap[0] in data:
                     doomed.append(self._trap)

@@ -83,7 +83,7 @@ async def test_a_bulk_writer_that_stalls_mid_send_loses_its_lock_in_time(store, 
     async with Proxy(urlsplit(store.url).port) as proxy:
         remote = replace(store, url=proxy.url(store.url) + "&sslmode=disable")
         async with remote.open(settings={"sql_timeout": 2}) as stalling:
-            sql = inside(stalling)[0]._sql
+            sql = inside(stalling)[0].sql
 
             def bulk(_):
                 yield {"put_source": [("default", f"{n:0500}", "id") for n in range(1000)]}

@@ -3,9 +3,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.stores import ROOT
 
 
+@pytest.mark.long
 def test_damaged_and_oversized_input_is_read_or_refused():
     command = [sys.executable, "-m", "tests.faults.fuzz", "--inputs", "900"]
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -6,7 +6,7 @@ import pytest
 WRITER = """
 import asyncio, os, signal, sys
 from continuum import ContinuumMemory
-from continuum.stores.sql.commit import Commit
+from continuum.stores.sql.commit.transaction import Commit
 from continuum.stores.sql.store import SqlStore
 from coordinator import MemoryCoordinator
 

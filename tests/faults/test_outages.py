@@ -8,25 +8,27 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from continuum import OutcomeUnknown, TierUnavailable
+from continuum import Conflict, OutcomeUnknown, TierUnavailable
 from continuum.memory import inside
+from continuum.stores.sql.commit.committer import Committer
 from coordinator import MemoryCoordinator
 from coordinator.apps.web import create_app
 from tests import services
+from tests.apps.web.support import served
 from tests.faults.proxy import Proxy
 from tests.faults.topologies import ask
 from tests.helpers import content, eventually, keys
-from tests.web.support import served
 
 pytestmark = pytest.mark.parametrize("backend", ["postgres+redis"])
 COMMIT = b"COMMIT\0"
+FEED_ROW = b'[["'  # among the arguments of a commit that is one statement
 # No background job may spring a trap that is set for the test's own call.
 QUIET = {"flush_interval": 1e6, "sweep_interval": 1e6, "retry_interval": 0.02}
 
 FREEZE = """
 import asyncio, os, signal
 from continuum import ContinuumMemory
-from continuum.stores.sql.plan import Plan
+from continuum.stores.sql.commit.plan import Plan
 
 def freeze(*_):
     print("holding the lock", flush=True)
@@ -92,10 +94,14 @@ async def test_a_hung_postgres_costs_one_timeout_and_its_return_is_noticed(proxi
 
 
 @pytest.mark.parametrize("delivered", [True, False])
-async def test_a_commit_that_loses_its_link_lands_once(proxied, to_postgres, delivered):
+@pytest.mark.parametrize("locked", [True, False])
+async def test_a_commit_that_loses_its_link_lands_once(
+    proxied, to_postgres, monkeypatch, delivered, locked
+):
+    monkeypatch.setattr(Committer, "_may_skip_the_lock", lambda *_: not locked)
     async with proxied() as memory:
         first = await memory.remember("one", key="k")
-        sprung = to_postgres.lose(COMMIT, delivered=delivered)
+        sprung = to_postgres.lose(COMMIT if locked else FEED_ROW, delivered=delivered)
         second = await memory.put("two", key="k", tier="slow", if_version=first.version)
         assert sprung.done()
         assert [e.version for e in await memory.history("k")] == [first.version, second.version]
@@ -109,6 +115,34 @@ async def test_a_commit_that_cannot_be_checked_is_never_called_failed(proxied, t
                 await memory.remember("landed", key="k")
         await eventually(lambda: recovered(memory))
         assert await content(memory, "k") == "landed"
+
+
+async def test_an_overwrite_that_cannot_be_checked_is_never_called_failed(proxied, to_postgres):
+    async with proxied() as memory:
+        await memory.remember("first", key="k")
+        with ExitStack() as outage:
+            to_postgres.lose(FEED_ROW, then=lambda: outage.enter_context(to_postgres.cut()))
+            with pytest.raises(OutcomeUnknown):
+                await memory.update("k", "landed")
+        await eventually(lambda: recovered(memory))
+        assert await content(memory, "k") == "landed"
+
+
+async def test_a_commit_without_the_lock_gives_way_to_one_between_its_two_trips(
+    memory, open_memory, monkeypatch
+):
+    other, first = await open_memory(), await memory.remember("one", key="k")
+    driver = inside(memory)[0].sql.driver
+    execute = driver.execute_once
+
+    async def overtaken(statement):
+        await other.update("k", "theirs")
+        return await execute(statement)
+
+    monkeypatch.setattr(driver, "execute_once", overtaken)
+    with pytest.raises(Conflict):
+        await memory.put("ours", key="k", tier="slow", if_version=first.version)
+    assert [entry.content for entry in await memory.history("k")] == ["one", "theirs"]
 
 
 async def test_a_retried_commit_does_not_undo_an_erasure(proxied, to_postgres, memory):
@@ -139,7 +173,8 @@ async def test_a_read_outlives_a_flush_of_unknown_outcome(proxied, to_postgres):
     async with proxied() as memory:
         await memory.put("about to expire", key="k", tier="slow", ttl=9, sliding=True)
         with ExitStack() as outage:
-            sprung = to_postgres.lose(COMMIT, then=lambda: outage.enter_context(to_postgres.cut()))
+            cut = to_postgres.cut()
+            sprung = to_postgres.lose(FEED_ROW, then=lambda: outage.enter_context(cut))
             assert (await memory.get("k")).content == "about to expire"
         assert sprung.done()
 

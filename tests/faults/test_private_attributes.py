@@ -2,9 +2,9 @@
 
 import pytest
 
-from continuum.stores import receiver
+from continuum.stores import connections
 from continuum.stores.redis import clients
-from continuum.stores.sql import pool
+from continuum.stores.sql.postgres import pool
 from tests.helpers import content
 from tests.stores import sql
 
@@ -29,12 +29,12 @@ def buffered(monkeypatch):
     """The protocols whose replies are read into a lasting buffer."""
     seen = []
 
-    class Noted(receiver.Receiver):
+    class Noted(connections.Receiver):
         def __init__(self, protocol):
             super().__init__(protocol)
             seen.append(type(protocol).__module__.partition(".")[0])
 
-    monkeypatch.setattr(receiver, "Receiver", Noted)
+    monkeypatch.setattr(connections, "Receiver", Noted)
     return seen
 
 

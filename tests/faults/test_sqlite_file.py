@@ -104,8 +104,8 @@ async def test_a_full_disk_refuses_writes_and_loses_none(store):
 
 
 async def test_large_entries_do_not_grow_the_log(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr("continuum.stores.sql.sqlite._FULL_LOG", 4_000_000)
-    monkeypatch.setattr("continuum.stores.sql.sqlite._LARGE_COMMIT", 0)
+    monkeypatch.setattr("continuum.stores.sql.sqlite.driver._FULL_LOG", 4_000_000)
+    monkeypatch.setattr("continuum.stores.sql.sqlite.driver._LARGE_COMMIT", 0)
     for number in range(30):
         await memory.put(f"{number % 10}" * 1_000_000, key="k", tier="medium")
     (log,) = tmp_path.glob("*-wal")

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from continuum import InvalidInput, TierUnavailable
-from continuum.stores.receiver import Receiver
+from continuum.stores.connections import Receiver
 from coordinator import MemoryCoordinator
 from tests import services
 from tests.contract.test_opening import REMEMBER

@@ -16,6 +16,8 @@ from continuum.integrations.langgraph import ContinuumStore
 from continuum.integrations.openai_agents import ContinuumSession
 from coordinator import Critique, DebateOutcome, Dissent, MemoryCoordinator
 
+from . import conversations
+
 WRITTEN_AT = datetime(2026, 1, 1, tzinfo=UTC)
 READ_AT = datetime(2026, 1, 1, 0, 10, tzinfo=UTC)
 VIEW = {"namespace": "shop", "profile": "maya", "session": "monday"}
@@ -57,6 +59,7 @@ async def write(memory, clock, folder):
     said = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi, Maya"}]
     await ContinuumSession("chat", memory).add_items(said)
     await memory.view(namespace="other").remember("Another tenant's fact", key="fact")
+    await conversations.write(memory, clock, Embedder())
     await memory.reindex(Embedder())
 
 
@@ -175,6 +178,7 @@ async def read(memory):
         "callers": [each.node.key for each in await graph.callers("tax")],
         "linked": [entry.key for entry in await graph.entries("billing")],
         "graph": await graph.stats(),
+        "conversations": await conversations.read(memory),
     }
     return msgspec.json.decode(msgspec.json.encode(found))
 

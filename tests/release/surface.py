@@ -21,6 +21,8 @@ MODULES = (
     "coordinator",
     "coordinator.apps.web",
     "coordinator.extraction",
+    "coordinator.integrations.anthropic",
+    "coordinator.integrations.pydantic_ai",
     "coordinator.sync",
 )
 # Users get these from a call. They never construct them.

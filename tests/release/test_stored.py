@@ -21,7 +21,10 @@ async def test_a_released_store_opens_whole_and_takes_writes(release, store):
         today = await contents.read(memory)
         assert list(recorded.losses(expected["found"], today)) == []
         assert today["entries"]["shop"].keys() == expected["found"]["entries"]["shop"].keys()
-        assert await memory.reindex(contents.Embedder()) == 0, "stored vectors were not found"
+        # A release made no vectors for what it had forgotten.
+        stored = [versions[-1] for versions in today["entries"].get("chat", {}).values()]
+        disused = sum(each["heat"] == "forgotten" and not each["archived"] for each in stored)
+        assert await memory.reindex(contents.Embedder()) == disused, "vectors were not found"
         await check_searches(memory)
         await check_token(memory, expected["token"])
         await write_on(memory)
@@ -82,6 +85,12 @@ async def write_on(memory):
     await ContinuumStore(memory).adelete(("users", "a/b"), "diet")
     assert await ContinuumStore(memory).asearch(("users",)) == []
     await memory.graph.add_edge("billing", "RUNS", "tax")
+
+    assert "cy: Nobody runs backups" in (await coordinator.seed("database for the ledger")).text
+    failed = await coordinator.record_result("ledger", worked=False, note="No backups")
+    assert (failed.validated, failed.rationale, failed.agreed) == (False, "", ("ana", "ben"))
+    assert str((await coordinator.track_records())[0].dissents) == "1 of 1"
+    assert (await coordinator.record_result("ledger", worked=None)).validated
 
     await coordinator.promote()
     await coordinator.run_cycle()

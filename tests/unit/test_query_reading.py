@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from continuum.search import dates, turns
+from continuum.search import traits
+from continuum.text import dates
 
 
 def days(query):
@@ -31,7 +32,7 @@ def test_what_only_looks_like_a_date_is_none(query):
 
 def test_an_author_is_named_in_full_or_by_a_capitalised_first_name():
     authors = ["Ana Lee", "security reviewer", "Will"]
-    assert turns.named_authors("What is Ana's security policy?", authors) == ["Ana Lee"]
-    assert turns.named_authors("ask the Security Reviewer", authors) == ["security reviewer"]
-    assert turns.without_authors("Ana's hobbies", ["Ana Lee"]).strip() == "hobbies"
-    assert turns.without_authors("Who is Ana?", ["Ana Lee"]) == "Who is Ana?"
+    assert traits.named_authors("What is Ana's security policy?", authors) == ["Ana Lee"]
+    assert traits.named_authors("ask the Security Reviewer", authors) == ["security reviewer"]
+    assert traits.without_authors("Ana's hobbies", ["Ana Lee"]).strip() == "hobbies"
+    assert traits.without_authors("Who is Ana?", ["Ana Lee"]) == "Who is Ana?"

@@ -10,7 +10,7 @@ from continuum.graph.code.project import Project
 from continuum.graph.code.readings import EdgeKey
 from continuum.graph.code.renames import Spot
 from continuum.graph.code.resolver import Resolver
-from continuum.graph.code.survey import Survey
+from continuum.graph.code.scan import ProjectScan
 from continuum.graph.plans import title
 from continuum.model.graph_batch import node_id
 
@@ -39,7 +39,7 @@ class Drawing(NamedTuple):
 
 
 class Drawer:
-    def __init__(self, repository: str, survey: Survey) -> None:
+    def __init__(self, repository: str, survey: ProjectScan) -> None:
         self._repository = repository
         self._survey = survey
 

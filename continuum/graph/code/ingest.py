@@ -15,7 +15,7 @@ from continuum.graph.code.history import History, Symbols
 from continuum.graph.code.listing import list_files
 from continuum.graph.code.readings import SUMMARY, Readings, Summary
 from continuum.graph.code.revision import Revision
-from continuum.graph.code.survey import Progress, Survey, counted
+from continuum.graph.code.scan import Progress, ProjectScan, counted
 from continuum.graph.edits import Editor
 from continuum.graph.reader import Reader
 from continuum.graph.values import IngestReport, Problem
@@ -47,7 +47,7 @@ class _Run:
         self._git = Git(request.root)
         listing = list_files(request.root, self._git)
         self.problems = listing.problems
-        self.survey = survey = Survey(request.root, listing.files, old, was, progress)
+        self.survey = survey = ProjectScan(request.root, listing.files, old, was, progress)
         editor = Editor(reader.host, reader.viewpoint)
         self.revision = Revision(request.repository, survey, editor, reader.viewpoint.profile)
         old.load(survey.stale)

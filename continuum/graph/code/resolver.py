@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from continuum.graph.code import facts as f
 from continuum.graph.code.facts import Binding, Call, Expr
-from continuum.graph.code.meanings import Holder, Lack, Meaning, Place, holding, method_result
-from continuum.graph.code.names import Names
+from continuum.graph.code.names import Holder, Lack, Meaning, Names, Place, holding, method_result
 
 _DEEPEST = 60
 _HOLDERS = (f.MANY, f.MAPPING, f.MAYBE, f.GIVES, f.TUPLE)

@@ -12,7 +12,7 @@ from continuum.graph.code.git import Commit
 from continuum.graph.code.history import History
 from continuum.graph.code.readings import Body, EdgeKey
 from continuum.graph.code.renames import Spot
-from continuum.graph.code.survey import Survey
+from continuum.graph.code.scan import ProjectScan
 from continuum.graph.edits import Editor
 from continuum.model.graph_batch import (
     DeleteEdge,
@@ -27,7 +27,7 @@ from continuum.model.record import digest
 
 
 class Revision:
-    def __init__(self, repository: str, survey: Survey, editor: Editor, profile: str) -> None:
+    def __init__(self, repository: str, survey: ProjectScan, editor: Editor, profile: str) -> None:
         self._repository = repository
         self._survey = survey
         self._editor = editor

@@ -4,8 +4,15 @@ from tree_sitter import Node
 
 from continuum.graph.code import facts as f
 from continuum.graph.code.facts import Expr
-from continuum.graph.code.script_types import named, typed
-from continuum.graph.code.script_values import EXPORTS, FUNCTIONS, ScriptValues, key_of, unwrapped
+from continuum.graph.code.script_values import (
+    EXPORTS,
+    FUNCTIONS,
+    ScriptValues,
+    key_of,
+    named,
+    typed,
+    unwrapped,
+)
 from continuum.graph.code.walker import comment_above, field, first, parts, text
 
 _AROUND = {

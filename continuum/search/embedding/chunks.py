@@ -3,6 +3,9 @@
 A model averages over what it reads, so one sentence among ten others is lost: of the paraphrases
 that find a sentence alone, MiniLM finds 45% in 64 tokens of other text and 2% in 250. So a piece is
 about a sentence, and never more than the model reads.
+
+A stored vector is matched to its piece by position, so these boundaries are part of the stored
+format, and changing them needs a migration. That is why they do not come from `text.sentences`.
 """
 
 import re

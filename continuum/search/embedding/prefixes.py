@@ -1,4 +1,4 @@
-"""The words that some models were trained to find before a query and before a document."""
+"""The prefixes, such as "query: ", that some models need before a query or a document."""
 
 import re
 from typing import NamedTuple

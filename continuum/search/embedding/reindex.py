@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from continuum.model.entry import Heat
+from continuum.model.ageing import FINDABLE
 from continuum.model.errors import InvalidInput, TierUnavailable
 from continuum.model.record import digest
 from continuum.search.embedding import stored
@@ -12,7 +12,6 @@ from continuum.search.embedding.runner import EmbedderFault, Model
 from continuum.search.embedding.service import BATCH, Embedding
 from continuum.stores.shared import SharedStores
 
-_HEATS = [Heat.HOT.value, Heat.WARM.value, Heat.COLD.value]
 Progress = Callable[[int, int], object]
 
 
@@ -78,7 +77,7 @@ class _Reindex:
     async def _ids(self, namespace: str) -> list[str]:
         sql, ids = self._shared.sql, await self._shared.draft_ids(namespace)
         for owner in await sql.namespaces.owners(namespace):
-            ids += await sql.holdings.at_heats(namespace, owner, _HEATS)
+            ids += await sql.holdings.at_heats(namespace, owner, [*FINDABLE])
         return list(dict.fromkeys(ids))
 
     async def _embed(self, namespace: str, ids: list[str]) -> None:

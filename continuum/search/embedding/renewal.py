@@ -1,13 +1,13 @@
-"""Makes again the vectors of long entries that were cut by characters, as the first release did.
+"""Re-embeds the long entries that the first release chunked by characters, not by sentences.
 
-Those still serve every search, and are replaced entry by entry. Nothing records which way an entry
-was cut: its number of vectors tells, since cutting by sentences always gives more.
+Those still serve every search, until a worker or `reindex` replaces them. Nothing records which way
+an entry was cut: its number of vectors tells, since cutting by sentences always gives more.
 """
 
 import asyncio
 import math
 
-from continuum.model.entry import Heat
+from continuum.model.ageing import ARCHIVED, FINDABLE
 from continuum.model.errors import TierUnavailable
 from continuum.model.record import Record, digest
 from continuum.search.embedding import stored
@@ -15,7 +15,7 @@ from continuum.search.embedding.runner import EmbedderFault, Model
 from continuum.search.embedding.service import CUT_BY_SENTENCES, Embedding
 from continuum.stores.shared import SharedStores
 
-_HEATS = [heat.value for heat in Heat]
+_HEATS = [*FINDABLE, ARCHIVED]
 _PAGE = 200
 _AT_ONCE = 8  # entries that are embedded and saved together, and lost if the process ends
 
@@ -31,17 +31,16 @@ class Renewal:
     def __init__(self, shared: SharedStores, embedding: Embedding) -> None:
         self._shared = shared
         self._embedding = embedding
-        self._done = False
 
-    async def tend(self) -> None:
-        """Renew the store in the background, unless its embedder may charge for that."""
+    async def run_if_free(self) -> int:
+        """A worker's job: renew a store that needs it, unless its embedder may charge for that."""
         chosen, meta = self._embedding.model, self._shared.sql.meta
-        if self._done or chosen is None or not getattr(chosen.embedder, "free", False):
-            return
+        if chosen is None or not getattr(chosen.embedder, "free", False):
+            return 0
         if await meta.get(CUT_BY_SENTENCES) or not await meta.get("embedder"):
-            self._done = True
-        elif model := await self._embedding.ready():
-            await self.run(model)
+            return 0
+        model = await self._embedding.ready()
+        return 0 if model is None else await self.run(model)
 
     async def run(self, model: Model) -> int:
         """Renew every namespace, and return the number of entries. A second call resumes."""
@@ -57,14 +56,13 @@ class Renewal:
                         return renewed
                     await asyncio.sleep(0)
         await sql.meta.set(CUT_BY_SENTENCES, "yes")
-        self._done = True
         return renewed
 
     async def _outdated(self, model: Model, namespace: str, ids: list[str]) -> list[Record]:
         sql = self._shared.sql
         counts = await sql.holdings.vector_counts(namespace, model.identity, ids)
-        slots, _ = await sql.slots(namespace, ids, [])
-        records = [slot.durable for slot in slots.values() if slot.durable]
+        key_states, _ = await sql.key_states(namespace, ids, [])
+        records = [key_state.durable for key_state in key_states.values() if key_state.durable]
         suspects = [
             record
             for record in records

@@ -9,10 +9,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
+from cachetools import LRUCache
+
+from continuum.model.record import digest
 from continuum.search.embedding import chunks, prefixes, scripts
 from continuum.search.embedding.embedders import Embedder
-from continuum.search.embedding.threads import in_daemon_thread
-from continuum.support.threads import Threads
+from continuum.support.threads import Threads, in_daemon_thread
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 _SURELY_READ = 1000  # characters, by a model that does not say what it reads
 _TINY = 100  # bytes: a text that every model reads whole
+_CUT_INLINE = 2000  # characters, whose tokens are counted sooner than a thread starts
+_QUERIES_KEPT = 512
 _REMOTE_THREADS = 16
 _PREFIXED = "prefixed"
 _MOMENT = 0.0005  # the longest that the event loop waits for a thread
@@ -57,6 +61,9 @@ class Model:
         self.floor: float | None = getattr(embedder, "floor", None)
         self._timeout = timeout
         self._quick = False
+        self.loaded = False  # whether it has made a vector
+        # The message that a turn searches for is the one that it then stores. By digest.
+        self.queries: LRUCache[str, Matrix] = LRUCache(_QUERIES_KEPT)
         self._reads: dict[str, bool] = {}  # by script
         self._fetched: Future[None] | None = None
         # How long a search waits for a query's vector, if the embedder sets a limit of its own.
@@ -113,6 +120,11 @@ class Model:
         if error is not None:
             raise EmbedderFault from error
 
+    def warm_up(self) -> None:
+        """Load the model in a thread, if it has a `preload`. A fault shows at its first use."""
+        if not self.loaded and (load := getattr(self.embedder, "preload", None)) is not None:
+            self._threads.submit(load)
+
     async def cut(self, texts: Sequence[str]) -> list[chunks.Cut]:
         """What to embed of each text."""
         fits = getattr(self.embedder, "fits", lambda text: len(text) <= _SURELY_READ)
@@ -123,6 +135,8 @@ class Model:
         if all(len(text.encode()) <= _TINY for text in texts):
             return [chunks.Cut([text], has_whole=True) for text in texts]
         try:
+            if self.loaded and sum(map(len, texts)) <= _CUT_INLINE:
+                return cut_all()
             # In a thread, since counting tokens may first have to load the model.
             return await asyncio.wrap_future(self._threads.submit(cut_all))
         except Exception as error:  # the embedder is the user's code, and may raise anything
@@ -142,7 +156,22 @@ class Model:
         return self._reads[script]
 
     async def embed(self, texts: Sequence[str], *, queries: bool = False) -> "Matrix":
-        """Unit vectors, one row a text."""
+        """Unit vectors, one row a text. A text that was lately a query is not embedded again."""
+        import numpy as np
+
+        if queries:
+            matrix = await self._embed(texts, queries=True)
+            if getattr(self.embedder, "symmetric", not hasattr(self.embedder, "embed_queries")):
+                self.queries.update(zip(map(digest, texts), matrix, strict=True))
+            return matrix
+        known = [self.queries.get(digest(text)) for text in texts] if self.queries else []
+        if all(vector is None for vector in known):
+            return await self._embed(texts, queries=False)
+        lacking = [text for text, vector in zip(texts, known, strict=True) if vector is None]
+        made = iter(await self._embed(lacking, queries=False) if lacking else ())
+        return np.stack([next(made) if vector is None else vector for vector in known])
+
+    async def _embed(self, texts: Sequence[str], *, queries: bool) -> "Matrix":
         import numpy as np
 
         embed, timeout = self.embedder.embed, self._timeout
@@ -157,6 +186,7 @@ class Model:
         width = self.dimensions or max(1, matrix.size // len(texts))
         if matrix.shape != (len(texts), width) or not np.isfinite(matrix).all():
             raise EmbedderFault from ValueError()
+        self.loaded = True
         lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))[:, None]
         unit: Matrix = matrix / np.maximum(lengths, np.float32(1e-12))
         return unit

@@ -1,6 +1,6 @@
 """The script that a text is written in, and unrelated sentences to try a model on it with."""
 
-from continuum.support.patterns import lazily
+from continuum.text.patterns import lazily
 
 # ruff: noqa: RUF001
 UNRELATED = {

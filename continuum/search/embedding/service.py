@@ -5,9 +5,10 @@ import json
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 
@@ -29,11 +30,19 @@ if TYPE_CHECKING:
 BATCH = 128
 _CALL = 32  # texts in one call of the embedder, which a close has to wait for
 _CACHED = 4096
+_MOST_EARLY = 256  # texts that are being embedded ahead of need; more are left to the queue
 _FAILURES_IN_A_ROW = 3  # after these, it is the embedder that is at fault and not the texts
 _LONGEST_PAUSE = 300.0
 CUT_BY_SENTENCES = "cut_by_sentences"  # noted in a store none of whose vectors need renewing
 _MEASURES = "embedder_measures"
 _Text = tuple[str, str]  # a namespace and a digest
+
+
+class _Early(NamedTuple):
+    """Vectors that are being made ahead of need. Nobody waits for them after `until`."""
+
+    task: asyncio.Task[None]
+    until: float
 
 
 class Embedding:
@@ -55,6 +64,8 @@ class Embedding:
         self._measure_until = 0.0
         self._measures_noted: Model | None = None
         self._overdue: set[asyncio.Task[dict[str, bytes]]] = set()
+        self._early: dict[_Text, _Early] = {}
+        self._asking: dict[str, asyncio.Task[Matrix | None]] = {}  # by the query's text
         self._cache: LRUCache[_Text, bytes] = LRUCache(_CACHED)
         self._failed: LRUCache[_Text, tuple[int, float]] = LRUCache(_CACHED)
 
@@ -207,7 +218,32 @@ class Embedding:
         self.failing = bool(self._failed)
         return matrix
 
+    @asynccontextmanager
+    async def expecting(self, text: str) -> AsyncIterator[None]:
+        """Embed a query while the block does its other work. `query` then takes that vector."""
+        if not text or text in self._asking or self.model is None or not self.model.loaded:
+            yield
+            return
+        task = self._asking[text] = asyncio.create_task(self._query(text))
+        try:
+            await asyncio.sleep(0)  # the task hands the text to its thread
+            yield
+        finally:
+            if self._asking.get(text) is task:
+                del self._asking[text]
+                if not task.cancel() and not task.cancelled():
+                    task.exception()  # nobody came to need the vector
+
     async def query(self, text: str) -> "Matrix | None":
+        expected = self._asking.pop(text, None)
+        return await (self._query(text) if expected is None else expected)
+
+    async def recent_query(self, text: str) -> "Matrix | None":
+        """`query`, unless a search has just embedded the same text."""
+        known = None if self.model is None else self.model.queries.get(digest(text))
+        return await self.query(text) if known is None else known
+
+    async def _query(self, text: str) -> "Matrix | None":
         model = await self.ready()
         if model is None or not await self._reads(model, text):
             return None
@@ -256,6 +292,39 @@ class Embedding:
             blobs = await self._provide_within(model, records, wait)
         return stored.unpack([blobs.get(digest(r.text)) for r in records], model.dimensions)
 
+    def anticipate(self, namespace: str, texts: Sequence[str]) -> None:
+        """Start on the vectors of texts that are about to be stored, if the model is loaded.
+
+        The next search then finds them in the cache, and the background saves many in one commit.
+        """
+        model = self.model
+        if model is None or not (model.loaded and self._ready) or self.failing or self._stopping:
+            return
+        if len(texts) > _CALL or len(self._early) > _MOST_EARLY:
+            return
+        keyed = {(namespace, digest(text)): text for text in texts}
+        wanted = {k: t for k, t in keyed.items() if k not in self._cache and k not in self._early}
+        if wanted:
+            task = asyncio.create_task(self._make_early(model, namespace, wanted))
+            early = _Early(task, time.monotonic() + self._settings.vector_wait)
+            self._early.update(dict.fromkeys(wanted, early))
+            task.add_done_callback(partial(self._made_early, list(wanted)))
+
+    async def _make_early(self, model: Model, namespace: str, texts: dict[_Text, str]) -> None:
+        made = await self.make(model, namespace, {name: text for (_, name), text in texts.items()})
+        if model is self.model:
+            self._cache.update({(namespace, name): blob for name, blob in made.items()})
+
+    def _made_early(self, keys: list[_Text], task: asyncio.Task[None]) -> None:
+        for key in keys:
+            del self._early[key]
+
+    async def _wait_for_early(self, records: Sequence[Record]) -> None:
+        keys = ((record.namespace, digest(record.text)) for record in records)
+        if running := set(filter(None, map(self._early.get, keys))):
+            left = max(each.until for each in running) - time.monotonic()
+            await asyncio.wait([each.task for each in running], timeout=max(0, left))
+
     @property
     def overdue(self) -> bool:
         """Whether vectors are still being made that a caller has given up waiting for."""
@@ -295,6 +364,8 @@ class Embedding:
             log.warning("vectors could not be made, and their entries stay in the queue", error)
 
     async def _find(self, model: Model, records: Sequence[Record]) -> dict[str, bytes]:
+        if self._early:
+            await self._wait_for_early(records)
         namespace, found, unknown = records[0].namespace, {}, []
         for record in records:
             name = digest(record.text)
@@ -409,6 +480,11 @@ class Embedding:
             self.pending |= namespaces | {namespace for namespace, _ in self._failed}
 
     def forget(self, namespace: str) -> None:
+        if self.model is not None:
+            self.model.queries.clear()
+        for (holder, _), early in self._early.items():
+            if holder == namespace:
+                early.task.cancel()
         for cache in (self._cache, self._failed):
             for key in [key for key in cache if key[0] == namespace]:
                 del cache[key]
@@ -423,6 +499,7 @@ class Embedding:
     async def wind_up(self) -> None:
         """End the work that callers have stopped waiting for. Its entries stay in the queue."""
         tasks = [*self._overdue, *filter(None, [self._measuring])]
+        tasks += [early.task for early in self._early.values()]
         for task in tasks:
             task.cancel()
         if tasks:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from continuum.search.analyzer import STOP_WORDS
+from continuum.text.terms import STOP_WORDS
 
 _DIMENSIONS = 1024
 _WORD = re.compile(r"\w+(?:'\w+)?")

@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from continuum.model.ageing import IN_USE
+from continuum.model.ageing import FINDABLE, is_archived, level
 from continuum.model.record import Owner, Record, digest
-from continuum.search.saved import head as heads
-from continuum.search.saved import piece as pieces
-from continuum.search.saved.head import STATE, Head
-from continuum.search.saved.piece import Row
-from continuum.search.saved.schedule import WORTH_SAVING
-from continuum.search.saved.survey import TIERS, Survey
-from continuum.search.segment import HEAT_BITS, NEVER, capacity
+from continuum.search.index.segment import HEAT_BITS, NEVER, capacity
+from continuum.search.saved import format as heads
+from continuum.search.saved import format as pieces
+from continuum.search.saved.format import STATE, Head, Row
+from continuum.search.saved.reading import TIERS, SavedIndexReader
 from continuum.stores.sql.saved_index import Overtaken
 from continuum.stores.sql.store import SqlStore
 
@@ -39,21 +37,23 @@ class Saving:
         self._sql = sql
         self._owner = owner
         self._budget = budget
-        self._survey = Survey(sql, owner)
+        self._reader = SavedIndexReader(sql, owner)
         self._model = ""
         self._queue: deque[str] = deque()
         self._pieces: list[tuple[int, int]] = []
         self._states: list[Any] = []
         self._complete = True
 
-    async def run(self, damaged: Collection[int] | None, interrupted: Callable[[], bool]) -> bool:
+    async def run(
+        self, damaged: Collection[int], interrupted: Callable[[], bool], fewest: int = 1
+    ) -> bool:
         """False if `interrupted` cut it short. What was made until then is kept.
 
-        `damaged` is None unless a search asked for this. Only then does a small owner get an index.
+        An owner with under `fewest` entries gets no new index. `damaged` pieces are made again.
         """
-        if not await self._prepare(fewest=WORTH_SAVING if damaged is None else 1):
+        if not await self._prepare(fewest):
             return True
-        self._keep_useful_pieces(damaged or ())
+        self._keep_useful_pieces(damaged)
         try:
             while self._queue:
                 await self._add_piece()
@@ -61,50 +61,49 @@ class Saving:
                     break
             await self._finish()
         except Overtaken:  # another process has done the same work
-            await self._survey.tables.drop([name for name, _ in self._made()])
+            await self._reader.tables.drop([name for name, _ in self._made()])
             return True
         return not self._queue
 
     def _made(self) -> list[tuple[int, int]]:
-        found = {piece.name for piece in self._survey.pieces}
+        found = {piece.name for piece in self._reader.pieces}
         return [piece for piece in self._pieces if piece[0] not in found]
 
     async def _prepare(self, fewest: int) -> bool:
-        """Survey the index, if the owner should have one."""
+        """Read the saved index, if the owner should have one."""
         self._model = await self._sql.meta.get("embedder") or ""
         dimensions = json.loads(self._model)[1] if self._model else 0
         most = capacity(self._budget, dimensions)
-        count = await self._survey.open(self._model)
+        count = await self._reader.open(self._model)
         if count is None:
-            heats = [heat.value for heat in IN_USE]
-            count = await self._sql.holdings.count_at_heats(self._owner, heats, most + 1)
-            if count < fewest and self._survey.name is None:
+            count = await self._sql.holdings.count_at_heats(self._owner, [*FINDABLE], most + 1)
+            if count < fewest and self._reader.name is None:
                 return False
         if count > most:
             return False
-        await self._survey.read()
+        await self._reader.read()
         return True
 
     def _keep_useful_pieces(self, damaged: Collection[int]) -> None:
         """Queue what is lacking, and the rows of pieces that are mostly dead, or many and small."""
-        survey = self._survey
-        ends = np.cumsum(survey.sizes, dtype=np.intp).tolist()
-        spans = [slice(end - size, end) for end, size in zip(ends, survey.sizes, strict=True)]
-        weights = survey.column("weight")
+        reader = self._reader
+        ends = np.cumsum(reader.sizes, dtype=np.intp).tolist()
+        spans = [slice(end - size, end) for end, size in zip(ends, reader.sizes, strict=True)]
+        weights = reader.column("weight")
         small = [
             span.stop - span.start < PIECE_ROWS // 2 and weights[span].sum() < _PIECE_BYTES // 2
             for span in spans
         ]
         merging = sum(small) > _MOST_SMALL_PIECES
-        for piece, span, is_small in zip(survey.pieces, spans, small, strict=True):
-            states = survey.states[span]
+        for piece, span, is_small in zip(reader.pieces, spans, small, strict=True):
+            states = reader.states[span]
             held = np.flatnonzero(states["heat"]) + span.start
             if piece.name in damaged or 2 * len(held) < len(states) or (merging and is_small):
-                self._queue += [survey.ids[row] for row in held.tolist()]
+                self._queue += [reader.ids[row] for row in held.tolist()]
             else:
                 self._pieces.append((piece.name, len(states)))
                 self._states.append(states)
-        self._queue += survey.lacking
+        self._queue += reader.lacking
 
     async def _add_piece(self) -> None:
         rows: list[Row] = []
@@ -112,11 +111,12 @@ class Saving:
         weight = 0
         while self._queue and len(rows) < PIECE_ROWS and weight < _PIECE_BYTES:
             count = min(_PAGE, len(self._queue), PIECE_ROWS - len(rows))
-            records = await self._in_use([self._queue.popleft() for _ in range(count)])
+            records = await self._findable([self._queue.popleft() for _ in range(count)])
             page = await self._rows(records)
             for row, record in zip(page, records, strict=True):
                 state = record.state
-                states[row.id] = HEAT_BITS[state.heat], TIERS[state.tier], state.expires_at or NEVER
+                heat = HEAT_BITS[level(state)]
+                states[row.id] = heat, TIERS[state.tier], state.expires_at or NEVER
                 weight += row.columns["weight"]
             rows += page
         name = _new_name()
@@ -125,10 +125,10 @@ class Saving:
             self._pieces.append((name, len(rows)))
             self._states.append(np.array([states[row.id] for row in rows], STATE))
 
-    async def _in_use(self, ids: list[str]) -> list[Record]:
-        slots, _ = await self._sql.slots(self._owner.namespace, ids, [])
-        records = [slots[entry_id].durable for entry_id in ids if entry_id in slots]
-        return [record for record in records if record and record.state.heat in IN_USE]
+    async def _findable(self, ids: list[str]) -> list[Record]:
+        key_states, _ = await self._sql.key_states(self._owner.namespace, ids, [])
+        records = [key_states[entry_id].durable for entry_id in ids if entry_id in key_states]
+        return [record for record in records if record and not is_archived(record)]
 
     async def _rows(self, records: list[Record]) -> list[Row]:
         digests = [digest(record.text) for record in records]
@@ -147,9 +147,9 @@ class Saving:
         for _ in range(_TRIES):
             if not rows:
                 return []
-            packed = await asyncio.to_thread(pieces.pack, name, rows)
+            packed = await asyncio.to_thread(pieces.pack_piece, name, rows)
             versions = {row.id: row.columns["version"] for row in rows}
-            changed = await self._survey.tables.add_piece(packed, versions, self._survey.name)
+            changed = await self._reader.tables.add_piece(packed, versions, self._reader.name)
             if not changed:
                 return rows
             rows = [row for row in rows if row.id not in changed]
@@ -157,11 +157,11 @@ class Saving:
         return []
 
     async def _finish(self) -> None:
-        survey = self._survey
-        position = survey.position if self._complete and not self._queue else None
+        reader = self._reader
+        position = reader.position if self._complete and not self._queue else None
         states = memoryview(b"".join(each.tobytes() for each in self._states))
         head = Head(heads.recipe(), self._model, position, self._pieces, states)
         kept = [name for name, _ in self._pieces]
-        await survey.tables.set_head(
-            heads.pack(_new_name(), head), survey.name, kept, survey.listed
+        await reader.tables.set_head(
+            heads.pack_head(_new_name(), head), reader.name, kept, reader.listed
         )

@@ -22,7 +22,10 @@ _LONGEST_CLOSING = 30.0
 
 
 class Schedule:
-    """It imports nothing heavy until there is an index to save, since every write passes here."""
+    """Counts each owner's writes, and saves the indexes that are due.
+
+    Every write passes here, so numpy is not imported until there is an index to save.
+    """
 
     def __init__(self, sql: SqlStore, settings: Settings, *, enabled: bool) -> None:
         """A store in memory is not `enabled`: no other process will ever search it."""
@@ -83,6 +86,8 @@ class Schedule:
                 owner = self._due.pop()
                 written = self._written.pop(owner, 0)
                 saving = Saving(self._sql, owner, self._settings.index_bytes)
-                if not await saving.run(self._asked.pop(owner, None), interrupted):
+                # A small owner gets an index only if a search asked for one.
+                fewest = 1 if owner in self._asked else WORTH_SAVING
+                if not await saving.run(self._asked.pop(owner, set()), interrupted, fewest):
                     self._written[owner] += written
                     self._due.add(owner)

@@ -16,7 +16,7 @@ from redis.exceptions import RedisClusterException, ResponseError
 
 from continuum.model.errors import InvalidInput
 from continuum.model.settings import Settings
-from continuum.stores.receiver import read_into_buffer, transport_of
+from continuum.stores.connections import read_into_buffer, transport_of
 
 _TRANSPORT = "_writer.transport"
 _FORMS = (
@@ -36,7 +36,7 @@ def _without_decoding(url: str) -> str:
 
 
 class Client:
-    """It connects on first use."""
+    """A redis-py client for the URL's topology. It connects on first use."""
 
     def __init__(self, url: str, settings: Settings, connections: int) -> None:
         self._redis: Any
@@ -73,7 +73,7 @@ class Client:
         self.execute = self._redis.execute_command if self.topology else self._execute
 
     async def _execute(self, *command: Any) -> Any:
-        """Straight on a connection, since the client's pool and hooks double a call's time."""
+        """Run a command on a connection of our own: redis-py's pool makes a get 20% dearer."""
         if self._idle:
             connection = self._idle.pop()
         else:

@@ -10,18 +10,19 @@ from continuum.model.batch import Change
 from continuum.model.errors import InvalidInput, TierUnavailable
 from continuum.model.record import Owner, Record, Todo, digest
 from continuum.stores import codec
-from continuum.stores.slot import Draft
-from continuum.stores.sql.calls.base import flagged
+from continuum.stores.key_state import Draft
+from continuum.stores.sql.queries.base import flagged
 from continuum.stores.sql.store import FeedRow
 
 if TYPE_CHECKING:
-    from continuum.stores.redis.link import RedisLink
+    from continuum.stores.redis.connection import RedisLink
 
 LAYOUT = 1
 _PAGE = 250
 _COUNTED = 2500  # namespaces in one script
 _STAMP_LIFE = 3600.0
 _DIGITS = 19
+Restate = Callable[[Record], Record | None]
 
 
 class Keys(NamedTuple):
@@ -41,9 +42,6 @@ class Cursor(NamedTuple):
     epoch: bytes = b""
     seq: int = 0
     row: bytes = b""  # the time on row `seq`, which tells an old snapshot from the same feed
-
-
-Restate = Callable[[Record], Record | None]
 
 
 @lru_cache(maxsize=4096)

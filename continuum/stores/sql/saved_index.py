@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from continuum.model.record import Owner
-from continuum.stores.sql.calls.base import INLINE
-from continuum.stores.sql.commit import Commit
+from continuum.stores.sql.commit.transaction import Commit
 from continuum.stores.sql.program import Program
+from continuum.stores.sql.queries.base import INLINE
 from continuum.stores.sql.store import SqlStore
 
 _PAGE = 2000
@@ -82,7 +82,7 @@ class SavedIndex:
                 yield "put_index_members", (namespace, piece.name, ids)
             return changed
 
-        return await self._sql.run(namespace, body, bulk=True)
+        return await self._sql.run(namespace, body, bulk=True, sync=False)
 
     async def set_head(
         self, new: StoredHead, old: int | None, kept: Collection[int], former: Collection[int]
@@ -99,11 +99,11 @@ class SavedIndex:
             yield from self._drop(sorted(unused))
             yield "put_index_head", (self._namespace, self._owner, *new)
 
-        await self._sql.run(self._namespace, body, bulk=True)
+        await self._sql.run(self._namespace, body, bulk=True, sync=False)
 
     async def drop(self, names: list[int]) -> None:
         if names:
-            await self._sql.run(self._namespace, lambda _: self._drop(names), bulk=True)
+            await self._sql.run(self._namespace, lambda _: self._drop(names), bulk=True, sync=False)
 
     def _drop(self, names: list[int]) -> Program[None]:
         if names:

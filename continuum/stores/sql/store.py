@@ -1,9 +1,11 @@
 """The SQL store: the truth for durable entries, and the source of stamps."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
 
+from cachetools import FIFOCache
 from msgspec.structs import replace
 
 from continuum.model import stamps
@@ -13,37 +15,32 @@ from continuum.model.errors import TierUnavailable
 from continuum.model.record import Record
 from continuum.model.settings import Settings
 from continuum.stores import codec
-from continuum.stores.slot import Draft, Slot
-from continuum.stores.sql import commit as programs
-from continuum.stores.sql import erasure as erasing
-from continuum.stores.sql import retention
-from continuum.stores.sql.calls.activity import Activity
-from continuum.stores.sql.calls.audit import AuditTrail
-from continuum.stores.sql.calls.base import INLINE
-from continuum.stores.sql.calls.fleet import FleetCalls
-from continuum.stores.sql.calls.graph import GraphCalls
-from continuum.stores.sql.calls.holdings import Holdings
-from continuum.stores.sql.calls.inspection import Inspection
-from continuum.stores.sql.calls.listing import Listing
-from continuum.stores.sql.calls.meta import Meta
-from continuum.stores.sql.calls.namespaces import Namespaces
-from continuum.stores.sql.calls.queues import Queues
-from continuum.stores.sql.calls.retention import Retention
-from continuum.stores.sql.calls.sizes import Sizes
-from continuum.stores.sql.calls.tenants import Tenants
-from continuum.stores.sql.commit import Commit, Committed
-from continuum.stores.sql.committer import Committer
-from continuum.stores.sql.insert import Plain
-from continuum.stores.sql.program import Driver, Program, T
-from continuum.stores.sql.rows import read_slots
+from continuum.stores.key_state import KeyState
+from continuum.stores.sql.commit import cycles, transaction
+from continuum.stores.sql.commit import erasure as erasing
+from continuum.stores.sql.commit.committer import Committer, Outside
+from continuum.stores.sql.commit.rows import read_key_states
+from continuum.stores.sql.commit.transaction import Commit, Committed
+from continuum.stores.sql.migrations import spans
+from continuum.stores.sql.program import Driver, Program
+from continuum.stores.sql.queries.activity import Activity
+from continuum.stores.sql.queries.audit import AuditTrail
+from continuum.stores.sql.queries.base import INLINE
+from continuum.stores.sql.queries.entries import Holdings, Listing, Retention, Sizes
+from continuum.stores.sql.queries.fleet import FleetCalls
+from continuum.stores.sql.queries.graph import GraphCalls
+from continuum.stores.sql.queries.inspection import Inspection
+from continuum.stores.sql.queries.namespaces import Meta, Namespaces, Tenants
+from continuum.stores.sql.queries.queues import Queues
 
 _PAGE = 2000
-_SLOTS_OF = {count: f"slots_of_{count}" for count in (1, 2, 3)}
+_STATES_OF = {count: f"key_states_of_{count}" for count in (1, 2, 3)}
 _FEED_PAGE = 500
+_OWN_BYTES = 4 * 1024 * 1024
 _DRAFT_FLOOR_LIFE = 86400.0
 
 
-Slots = tuple[dict[str, Slot], dict[str, int]]
+KeyStates = tuple[dict[str, KeyState], dict[str, int]]
 
 
 class Position(NamedTuple):
@@ -56,6 +53,12 @@ class Position(NamedTuple):
 class FeedRow(NamedTuple):
     at: float
     changes: list[Change]
+    stamp: int = 0  # of its commit, if it is a row of SQL's feed
+
+
+def _weight(key_states: Mapping[str, KeyState]) -> int:
+    stored = (record for each in key_states.values() for record in each.records)
+    return 1000 + sum(1000 + len(record.content) for record in stored)
 
 
 class SqlStore:
@@ -79,6 +82,9 @@ class SqlStore:
         self.retention = Retention(driver)
         self._settings = settings
         self._committer = Committer(driver, self.stamper, clock, settings)
+        self._own_commits: FIFOCache[int, Mapping[str, KeyState]] | None = None
+        self.insert = self._committer.insert
+        self.run = self._committer.run
 
     @classmethod
     async def open(cls, driver: Driver, clock: Callable[[], float], settings: Settings) -> Self:
@@ -99,44 +105,38 @@ class SqlStore:
     def graph(self, namespace: str) -> GraphCalls:
         return GraphCalls(self.driver, namespace)
 
-    async def run(
-        self,
-        namespace: str,
-        body: Callable[[Commit[T]], Program[T]],
-        outside: Mapping[str, Sequence[Draft]] | None = None,
-        *,
-        bulk: bool = False,
-    ) -> T:
-        """Run `body` in a transaction that holds the namespace's lock."""
-        return await self._committer.run(namespace, body, outside or {}, bulk)
-
-    async def insert(self, put: Plain) -> Record | None:
-        """Write a durable record the short way, or return None: see `insert.py`."""
-        return await self._committer.plain(put)
-
-    def insert_now(self, put: Plain) -> Record | None:
-        """The same, and None also if it would have had to wait."""
-        return self._committer.plain_now(put)
-
-    async def slots_of_key(self, namespace: str, ids: list[str], profile: str) -> Slots:
-        """`slots` for up to three ids, by a statement that neither engine has to plan anew."""
-        rows = await self.driver.fetch(_SLOTS_OF[len(ids)], namespace, profile, *ids)
-        slots: dict[str, Slot] = {}
+    async def states_of_key(self, namespace: str, ids: list[str], profile: str) -> KeyStates:
+        """`key_states` for up to three ids, by a statement that needs no new query plan."""
+        rows = await self.driver.fetch(_STATES_OF[len(ids)], namespace, profile, *ids)
+        key_states: dict[str, KeyState] = {}
         cycles: dict[str, int] = {}
-        read_slots(rows, slots, cycles)
-        return slots, cycles
+        read_key_states(rows, key_states, cycles)
+        return key_states, cycles
 
-    def slots_of_key_now(self, namespace: str, ids: list[str], profile: str) -> Slots | None:
+    def states_of_key_now(self, namespace: str, ids: list[str], profile: str) -> KeyStates | None:
         """The same, or None if the answer would have to be waited for."""
-        rows = self.driver.fetch_now(_SLOTS_OF[len(ids)], (namespace, profile, *ids))
+        rows = self.driver.fetch_now(_STATES_OF[len(ids)], (namespace, profile, *ids))
         if rows is None:
             return None
-        found: Slots = ({}, {})
-        read_slots(rows, *found)
+        found: KeyStates = ({}, {})
+        read_key_states(rows, *found)
         return found
 
-    async def commit(self, batch: Batch, outside: Mapping[str, Sequence[Draft]]) -> Committed:
-        return await self._committer.batch(batch, outside)
+    async def commit(self, batch: Batch, outside: Outside) -> Committed:
+        committed = await self._committer.batch(batch, outside)
+        if self._own_commits is not None and committed.stamp not in self._own_commits:
+            with suppress(ValueError):  # it is larger than the whole cache
+                self._own_commits[committed.stamp] = committed.key_states
+        return committed
+
+    def own_commits(self) -> Mapping[int, Mapping[str, KeyState]]:
+        """By stamp, the keys as this process's latest commits left them, from the first call on.
+
+        A search index takes them from here, and need not read back what has just been written.
+        """
+        if self._own_commits is None:
+            self._own_commits = FIFOCache(_OWN_BYTES, _weight)
+        return self._own_commits
 
     async def erase(self, erasure: Erasure, deed: Deed | None) -> erasing.Outcome:
         return await self.run(
@@ -144,10 +144,10 @@ class SqlStore:
         )
 
     async def fold_tombstones(self, namespace: str, floor: int) -> None:
-        await self.run(namespace, lambda c: retention.fold_tombstones(c, floor), bulk=True)
+        await self.run(namespace, lambda c: transaction.fold_tombstones(c, floor), bulk=True)
 
     async def adopt_drafts(self, namespace: str, drafts: Sequence[Record]) -> None:
-        await self.run(namespace, lambda c: retention.adopt_drafts(c, drafts), bulk=True)
+        await self.run(namespace, lambda c: transaction.adopt_drafts(c, drafts), bulk=True)
 
     async def trim_histories(self, namespace: str) -> None:
         """Apply `history_versions` to the entries that were edited before it was set."""
@@ -156,7 +156,7 @@ class SqlStore:
             return
         ids = await self.retention.long_histories(namespace, keep)
         for start in range(0, len(ids), INLINE):
-            trim = partial(retention.trim_histories, ids=ids[start : start + INLINE], keep=keep)
+            trim = partial(transaction.trim_histories, ids=ids[start : start + INLINE], keep=keep)
             await self.run(namespace, trim, bulk=True)
 
     async def stamp(self, namespace: str = "", counter: str = "", past: int = 0) -> tuple[int, int]:
@@ -172,16 +172,18 @@ class SqlStore:
         self.stamper.observe(stamp)
         return stamp, cycle or 0
 
-    async def slots(self, namespace: str, ids: list[str], counters: list[str]) -> Slots:
-        """The slots that exist among `ids`, and the cycles of the profiles in `counters`."""
-        slots: dict[str, Slot] = {}
+    async def key_states(self, namespace: str, ids: list[str], counters: list[str]) -> KeyStates:
+        """What SQL holds for `ids`, and the cycles of the profiles in `counters`."""
+        key_states: dict[str, KeyState] = {}
         cycles: dict[str, int] = {}
         bulk = len(ids) > 4 * INLINE
         for start in range(0, len(ids) or 1, _PAGE):
             page = ids[start : start + _PAGE]
-            rows = await self.driver.fetch("slots", namespace, page, counters or [""], bulk=bulk)
-            read_slots(rows, slots, cycles)
-        return slots, cycles
+            rows = await self.driver.fetch(
+                "key_states", namespace, page, counters or [""], bulk=bulk
+            )
+            read_key_states(rows, key_states, cycles)
+        return key_states, cycles
 
     async def history(self, namespace: str, ids: list[str]) -> dict[str, list[Record]]:
         found: dict[str, list[Record]] = {}
@@ -217,8 +219,9 @@ class SqlStore:
     ) -> None:
         await self.run(
             made[0][0].namespace,
-            lambda commit: programs.save_vectors(commit, model, made, live=live, remade=remade),
+            lambda commit: transaction.save_vectors(commit, model, made, live=live, remade=remade),
             bulk=len(made) > 8,
+            sync=False,
         )
 
     async def head(self, namespace: str) -> Position:
@@ -236,28 +239,32 @@ class SqlStore:
                 return Position(), None if after.seq else found
             if (rows[0][0], rows[0][1]) != after and rows[0][0] != after.seq + 1:
                 return await self.head(namespace), None
-            found += [FeedRow(r[2], codec.decode_changes(r[3])) for r in rows if r[0] > after.seq]
+            later = (row for row in rows if row[0] > after.seq)
+            found += [FeedRow(r[2], codec.decode_changes(r[3]), r[1]) for r in later]
             after = Position(rows[-1][0], rows[-1][1])
             if len(rows) < _FEED_PAGE:
                 return after, found
             if len(found) > 40 * _FEED_PAGE:
                 return await self.head(namespace), None
 
-    async def advance_cycle(self, namespace: str, profile: str, cycle: int | None) -> int | None:
+    async def advance_cycle(
+        self, namespace: str, profile: str, cycle: int | None, ages_shared: bool
+    ) -> int | None:
         """The profile's new cycle, or None if it had already reached `cycle`."""
 
         def body(commit: Commit[int | None]) -> Program[int | None]:
-            if cycle is None:
-                rows = yield "next_cycle", (namespace, profile)
-            else:
-                rows = yield "raise_cycle", (namespace, profile, cycle)
-            if not rows:
-                return None
-            yield "raise_cycle", (namespace, "", rows[0][0])
-            commit.plan.changes.append(Change("cycle", "", ""))
-            return int(rows[0][0])
+            return cycles.advance(namespace, commit.plan, [profile], cycle, ages_shared=ages_shared)
 
-        return await self.run(namespace, body)
+        return await self.run(namespace, body, sync=False)
+
+    async def link_turns(self, namespace: str) -> None:
+        """Run the data upgrade of schema 8 on entries that came from an export in format 1."""
+
+        def body(commit: Commit[None]) -> Program[None]:
+            if (yield from spans.upgrade(namespace)):
+                commit.plan.changes.append(Change("reset", "", ""))
+
+        await self.run(namespace, body, bulk=True)
 
     async def trim(self, namespace: str, now: float, *, keys_before: float) -> None:
         """Drop old feed rows and draft stamps, and the keys that removals named for listeners."""
@@ -270,4 +277,4 @@ class SqlStore:
                 blank = [replace(change, key=None) for change in codec.decode_changes(body)]
                 yield "unname_change", (namespace, seq, codec.encode(blank).decode())
 
-        await self.driver.transact(program, bulk=True)
+        await self.driver.transact(program, bulk=True, sync=False)

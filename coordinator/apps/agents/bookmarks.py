@@ -1,22 +1,22 @@
-"""What the hooks of one conversation remember between their processes. It holds no text.
+"""What hooks remember between their processes, in small files that hold no text.
 
-Losing it costs only time and tokens: the transcript is read again, which stores nothing twice, and
-some lines of context are shown again.
+Each matter has a file of its own, because the hooks of one conversation may finish the work of
+another while that one is running.
 """
 
 import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
+from coordinator.apps.cli.store import Store
+
 _KEPT_SECONDS = 30 * 86400
-_PIECE_BYTES = 2 << 20
-_CHECKED_BYTES = 256
 
 
 def digest(data: bytes | str) -> str:
@@ -28,6 +28,12 @@ def _folder() -> Path:
     return user_cache_path("continuum", appauthor=False) / "hooks"
 
 
+def _name_of(store: Store) -> str:
+    chosen = store.arguments()
+    url = store.url or os.environ.get("CONTINUUM_URL")
+    return digest(repr((url, chosen["profile"], store.namespace)))
+
+
 def remove_old() -> None:
     for path in _folder().glob("*"):
         with suppress(FileNotFoundError):  # another hook removed it first
@@ -35,64 +41,65 @@ def remove_old() -> None:
                 path.unlink()
 
 
-class Bookmark:
-    """`shown` has a digest of each line of context that the conversation already holds."""
+class Note:
+    """A JSON object in a file. One that is missing or damaged reads as empty."""
 
-    def __init__(self, *identity: object) -> None:
-        self._path = _folder() / digest(repr(identity))
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> dict[str, Any]:
         try:
-            saved = json.loads(self._path.read_bytes())
-            self._offset, self._before = int(saved["offset"]), str(saved["before"])
-            self.shown = set(saved["shown"])
-            self.compacted = bool(saved["compacted"])
-        except (OSError, ValueError, KeyError, TypeError):
-            self._offset, self._before, self.shown, self.compacted = 0, "", set(), False
+            return dict(json.loads(self.path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
-    def save(self) -> None:
-        saved = {
-            "offset": self._offset,
-            "before": self._before,
-            "shown": sorted(self.shown),
-            "compacted": self.compacted,
-        }
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self._path.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(saved))
-        draft.replace(self._path)
-
-    def new_lines(self, transcript: Path) -> Iterator[list[bytes]]:
-        """The unread lines of a log, a piece at a time.
-
-        A piece counts as read once the next is asked for, so a hook that runs out of time on a
-        long log has still made progress, and one that fails to store a piece gets it again.
-        """
-        with transcript.open("rb") as file:
-
-            def digest_before(offset: int) -> str:
-                file.seek(max(0, offset - _CHECKED_BYTES))
-                return digest(file.read(min(offset, _CHECKED_BYTES)))
-
-            if digest_before(self._offset) != self._before:  # the log was written anew
-                self._offset = 0
-            while True:
-                file.seek(self._offset)
-                lines = file.readlines(_PIECE_BYTES)
-                if lines and not _is_whole(lines[-1]):
-                    lines.pop()
-                if not lines:
-                    return
-                yield lines
-                self._offset += sum(map(len, lines))
-                self._before = digest_before(self._offset)
-                self.save()
+    def update(self, **values: object) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_name(f"draft.{os.getpid()}")
+        draft.write_text(json.dumps(self.read() | values))
+        draft.replace(self.path)
 
 
-def _is_whole(line: bytes) -> bool:
-    """The host may be in the middle of writing the last line."""
-    if line.endswith(b"\n"):
-        return True
-    try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
+class Bookmark:
+    """The notes of one conversation.
+
+    Attributes:
+        shown: A digest of each of the `lines` of context that it holds, and whether it has been
+            `compacted`. Without it, some lines are shown again.
+        place: How far its transcript is stored. Without it, the transcript is read again, which
+            stores nothing twice.
+        requests: By its digest, whether each request to remember has been carried out.
+    """
+
+    def __init__(self, store: Store, session: str) -> None:
+        name = f"{_name_of(store)}-{digest(session)}"
+        self.shown = Note(_folder() / f"{name}.shown")
+        self.place = Note(_folder() / f"{name}.place")
+        self.requests = Note(_folder() / f"{name}.requests")
+
+
+class Unstored(NamedTuple):
+    """A transcript that may have lines which the store lacks.
+
+    A hook notes one before it does anything that can fail, and removes the note once the lines are
+    stored. So if the store is down or time runs out, a later hook finds the work.
+    """
+
+    session: str
+    transcript: Path
+    folder: Path
+
+    def note(self, store: Store) -> None:
+        # A new file each time, so that a hook which removes the notes it has seen leaves this one.
+        name = f"{_name_of(store)}-{time.time_ns()}-{os.getpid()}.unstored"
+        Note(_folder() / name).update(**{f: str(value) for f, value in self._asdict().items()})
+
+
+def unstored(store: Store) -> dict[Unstored, list[Path]]:
+    """Oldest first, each with the files of its notes."""
+    found: dict[Unstored, list[Path]] = {}
+    for path in sorted(_folder().glob(f"{_name_of(store)}-*.unstored")):
+        if saved := Note(path).read():
+            work = Unstored(saved["session"], Path(saved["transcript"]), Path(saved["folder"]))
+            found.setdefault(work, []).append(path)
+    return found

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence, Set
 
-from continuum import Entry
+from continuum.text.classifier import classify
+from continuum.text.sentences import sentences_of
+from continuum.text.terms import terms
 from coordinator.apps.agents.bookmarks import digest
 from coordinator.budget import Context
 
@@ -12,67 +14,50 @@ _PREFACE = (
     "Notes from earlier conversations, each with its date. Where two disagree, the later one "
     "holds, and what the user says now comes before both."
 )
-_REMINDERS = 5  # lines that were shown before, and are shown again because the prompt names them
-_KEY = re.compile(r"- \S+ \[([^\]]+)\]")
-_LINE_START = re.compile(r"- \S+ (?:\[[^\]]+\] )?(?:\([^()]*\) )?")
-_COMMON = frozenset(
-    """
-    about after again all also and any are been befor but can could did does don for from had has
-    have how into its just let like make more need not now one only our out pleas shoul some than
-    that the their them then there these they this use want was were what when where which why will
-    with would yes you your
-    """.split()  # noqa: SIM905
-)
-
-
-def _stems(text: str) -> set[str]:
-    words = re.findall(r"\w{3,}", text.casefold())
-    # Chinese and Japanese have no spaces, so pairs of characters stand in for words.
-    pairs = re.findall(r"(?=([\u3040-\u9fff]{2}))", text)
-    return ({word[:5] for word in words} - _COMMON) | set(pairs)
+_FILLERS = ("spare", "recent")  # the reasons of lines that are there because there was room
+_POLITE = frozenset(terms("please thanks"))
 
 
 class Selection:
-    """Chooses the lines of contexts that are news to one conversation.
+    """Chooses the lines of contexts that are news to one conversation, and bear on its prompt.
 
     Args:
         shown: The digests of the lines that it has been given.
-        session: Its name, if it still holds all of its own turns.
     """
 
-    def __init__(self, prompt: str, shown: Set[str], session: str | None) -> None:
-        self._asked = _stems(prompt)
+    def __init__(self, prompt: str, shown: Set[str]) -> None:
+        questions = [sentence for sentence in sentences_of(prompt) if sentence.endswith("?")]
+        self._subjects = [set(terms(text, query=True)) - _POLITE for text in (prompt, *questions)]
         self._shown = shown
-        self._session = session
-        self._reminders = _REMINDERS
         self.taken: set[str] = set()
 
     def lines_of(self, context: Context) -> list[str]:
         """The chosen lines, under those of their headings that still have any."""
-        entries = {entry.key: entry for entry in context.entries}
-        lines, heading = [], ""
-        for line in context.text.splitlines():
-            key = _KEY.match(line)
-            if line.startswith("## "):
-                heading = line
-            elif line.startswith("- ") and self._takes(line, entries.get(key[1] if key else "")):
-                lines += [heading, line] if heading else [line]
-                heading = ""
+        authors = {entry.key: entry.author for entry in context.entries}
+        lines, section = [], ""
+        for line in context.lines:
+            name = digest(line.words)
+            if name in self._shown or name in self.taken or line.reason in _FILLERS:
+                continue
+            is_turn = line.key is not None and line.key.startswith("turn:")
+            if is_turn and not self._helps(line.words, authors.get(line.key or "") != "assistant"):
+                continue
+            self.taken.add(name)
+            lines += [line.text] if line.section == section else [f"## {line.section}", line.text]
+            section = line.section
         return lines
 
-    def _takes(self, line: str, entry: Entry | None) -> bool:
-        words = _LINE_START.sub("", line, count=1)
-        is_named = not self._asked.isdisjoint(_stems(words))
-        if entry is not None and entry.key.startswith("turn:"):
-            # A spare fact may help. A spare piece of an old conversation only distracts.
-            if entry.session == self._session or not is_named or digest(words) in self._shown:
-                return False
-        elif digest(words) in self._shown:
-            if not is_named or not self._reminders:
-                return False
-            self._reminders -= 1
-        self.taken.add(digest(words))
-        return True
+    def _helps(self, words: str, by_user: bool) -> bool:
+        """Most of an old conversation is orders that were carried out, and reports that they were.
+
+        A piece of one helps if it has most of the terms of the prompt, or of a question in it. It
+        also helps if the user states something in it that the prompt touches.
+        """
+        said = set(terms(words))
+        if any(len(asked & said) > max(1, len(asked) / 2) for asked in self._subjects):
+            return True
+        touched = (s for s in sentences_of(words) if not self._subjects[0].isdisjoint(terms(s)))
+        return by_user and any(classify(sentence).worth > 0.5 for sentence in touched)
 
 
 def wrapped(notice: str, users: Sequence[str], projects: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import ParseError, TOMLKitError
 
-from continuum.formats.text import BadFile, decode, located
+from continuum.formats.files import BadFile, decode, located
 
 Settings = MutableMapping[str, Any]
 

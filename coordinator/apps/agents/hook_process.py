@@ -12,15 +12,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import NoReturn
 
-from coordinator.apps.agents.hosts import DEADLINES
+from coordinator.apps.agents import command_lines
+from coordinator.apps.agents.bookmarks import Unstored
+from coordinator.apps.agents.hosts import DEADLINES, Event, Moment, read_event, warn
 from coordinator.apps.cli.store import Store
 
 _READING_SECONDS = 5
 
 
-def store_from(arguments: Sequence[str]) -> Store:
-    """The shared options, as `--url FILE` or `--url=FILE`."""
+def stores_from(arguments: Sequence[str]) -> tuple[Store, str | None]:
+    """The shared options, as `--url FILE` or `--url=FILE`, and the value of `--local`."""
     names = {f"--{field.name.replace('_', '-')}": field.name for field in fields(Store)}
+    names["--local"] = "local"
     chosen = {}
     rest = iter(arguments)
     for argument in rest:
@@ -28,29 +31,40 @@ def store_from(arguments: Sequence[str]) -> Store:
         if flag not in names:
             raise ValueError(f"it takes only these options: {', '.join(names)}.")
         chosen[names[flag]] = value if joined else next(rest, "")
-    return Store(**chosen)
+    local = chosen.pop("local", None)
+    return Store(**chosen), local
 
 
-def run(chosen_store: Callable[[], Store]) -> NoReturn:
+def run(chosen_stores: Callable[[], tuple[Store, str | None]]) -> NoReturn:
     started = time.monotonic()
+    # A hook multiplies only small matrices. Further threads would spin while it starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        from coordinator.apps.agents.hook_events import read_event
-
         watchdog = _watchdog(_READING_SECONDS, "no event came on stdin")
         event = read_event(sys.stdin.buffer.read())
         watchdog.cancel()
         if event is not None:
             seconds = DEADLINES[event.moment]
-            _watchdog(started + seconds - time.monotonic(), f"it took over {seconds} seconds")
-            import asyncio
-
-            from coordinator.apps.agents.hook import answer
-
-            # Not `asyncio.run`, which would wait for the work that `answer` has given up on.
-            asyncio.new_event_loop().run_until_complete(answer(event, chosen_store()))
+            _watchdog(started + seconds - time.monotonic(), f"it took over {seconds:g} seconds")
+            _answer(event, *chosen_stores())
     except BaseException as error:
         _leave(str(error) or type(error).__name__)
     _leave(None)
+
+
+def _answer(event: Event, store: Store, local: str | None) -> None:
+    # A host runs both the user's hooks and the project's. Only one may answer.
+    if not store.server and command_lines.has_team_hooks(event.host, event.folder):
+        return
+    # Before the slow imports, which on a busy machine may take all the time that there is.
+    if event.moment not in (Moment.START, Moment.PROMPT) and event.transcript is not None:
+        Unstored(event.session, event.transcript, event.folder).note(store)
+    import asyncio
+
+    from coordinator.apps.agents.hook import Hook
+
+    # Not `asyncio.run`, which would wait for the work that the hook has given up on.
+    asyncio.new_event_loop().run_until_complete(Hook(event, store, local).answer())
 
 
 def _watchdog(seconds: float, cause: str) -> threading.Timer:
@@ -64,8 +78,7 @@ def _watchdog(seconds: float, cause: str) -> threading.Timer:
 def _leave(failure: str | None) -> NoReturn:
     try:
         if failure is not None:
-            cause = "".join(c if c.isprintable() else " " for c in failure)
-            print(f"continuum hook: gave up, and the agent goes on: {cause}", file=sys.stderr)
+            warn(f"gave up, and the agent goes on: {failure}")
         sys.stderr.flush()
     finally:
         os._exit(0)

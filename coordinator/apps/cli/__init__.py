@@ -37,7 +37,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"--help", "-h"} & set(sys.argv):
         from coordinator.apps.agents import hook_process
 
-        hook_process.run(lambda: hook_process.store_from(sys.argv[2:]))
+        hook_process.run(lambda: hook_process.stores_from(sys.argv[2:]))
 
     from coordinator.apps.cli import output
     from coordinator.apps.cli.app import build

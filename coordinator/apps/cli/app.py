@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from coordinator.apps.cli import commands, frame
-from coordinator.apps.cli.help import Group
+from coordinator.apps.cli.frame import Group
 
 
 def build() -> typer.Typer:

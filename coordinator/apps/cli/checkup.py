@@ -11,13 +11,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from continuum import ContinuumError, Settings
-from continuum.storage.inspection import Risk
+from continuum.engine.probes import Risk
 from continuum.support.location import locate
 from coordinator import MemoryCoordinator
 from coordinator.admin.activity import Activity
 from coordinator.admin.fleet import Fleet, FleetRow
-from coordinator.admin.health import Verdict, health
-from coordinator.admin.probes import Probes
+from coordinator.admin.health import Verdict, health, probes_of
 from coordinator.apps.cli.store import Store
 from coordinator.apps.display import count
 
@@ -102,7 +101,7 @@ def _unmade(path: Path) -> Check:
 
 
 async def _soundness(coordinator: MemoryCoordinator, path: Path | None) -> Check:
-    found = await Probes(coordinator.memory).soundness()
+    found = await probes_of(coordinator).soundness()
     what = f"{found.engine}, schema {found.schema}"
     if path is not None:
         what = f"{path} ({path.stat().st_size / 2**20:,.1f} MiB), {what}"
@@ -114,20 +113,20 @@ async def _soundness(coordinator: MemoryCoordinator, path: Path | None) -> Check
 
 async def _writing(coordinator: MemoryCoordinator) -> Check:
     try:
-        await Probes(coordinator.memory).writes()
+        await probes_of(coordinator).writes()
     except ContinuumError as error:
         return Check("writes", Status.FAILED, str(error))
     return Check("writes", Status.OK, "The store takes writes.")
 
 
 async def _postgres(coordinator: MemoryCoordinator) -> list[Check]:
-    risks = await Probes(coordinator.memory).postgres_risks()
+    risks = await probes_of(coordinator).postgres_risks()
     return _of_risks("postgres", risks, "Row-level security closes every table to a public API.")
 
 
 async def _redis(coordinator: MemoryCoordinator) -> list[Check]:
     await coordinator.memory.stats()  # counting asks Redis, and so finds an outage
-    return _of_risks("redis", await Probes(coordinator.memory).redis_risks(), "It answers.")
+    return _of_risks("redis", await probes_of(coordinator).redis_risks(), "It answers.")
 
 
 def _of_risks(name: str, risks: list[Risk], otherwise: str) -> list[Check]:
@@ -139,7 +138,7 @@ async def _embedder(coordinator: MemoryCoordinator) -> Check:
     name = (await coordinator.memory.stats()).embedder
     if name is None:
         return Check("embedder", Status.WARNING, "None is in use, so search is by keyword only.")
-    if await Probes(coordinator.memory).embedder_works():
+    if await probes_of(coordinator).embedder_works():
         return Check("embedder", Status.OK, f"{name} works.")
     detail = (
         f"{name} cannot be loaded or reached, so search is by keyword only. "

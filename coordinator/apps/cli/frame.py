@@ -1,16 +1,98 @@
-"""Makes a function a command: the shared options, an event loop, and errors as exit codes."""
+"""Makes a function a command: its help, the shared options, an event loop and exit codes."""
 
 import inspect
+import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from enum import StrEnum
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from coordinator.apps.cli import failures, options, unheeded
-from coordinator.apps.cli.help import Command, Group, Section
+from coordinator.apps.cli import failures, options
+from coordinator.apps.cli import store as unheeded
 from coordinator.apps.cli.store import Store
+
+# Help in sections. It is plain text, since importing Rich's layouts would double its time.
+
+
+class Section(StrEnum):
+    """Where `--help` lists a command."""
+
+    ENTRIES = "Entries"
+    MARKS = "Heat and standing"
+    PROMPTS = "Prompts"
+    UPKEEP = "Upkeep"
+    FILES = "Files and graph"
+    APPS = "Apps and services"
+
+
+_NOISE = re.compile(r"; x>=[01](?=\])|  \[x>=[01]\]")  # nobody expects a negative count
+_METAVARS = {"str": "TEXT", "int": "N", "float": "NUMBER", "path": "PATH"}
+_TYPE = re.compile(rf"<(?:list\[)?({'|'.join(_METAVARS)})(?:\]| range)?>")
+_Rows = defaultdict[str, list[tuple[str, str]]]
+
+
+class Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *map(_argument, arguments)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        _write(formatter, _parameters(self, ctx))
+
+
+class Group(TyperGroup):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: _Rows = defaultdict(list, {section: [] for section in Section})
+        width = max(map(len, self.commands), default=0)
+        for name, command in self.commands.items():
+            if not command.hidden:
+                row = name.ljust(width), command.get_short_help_str(200)
+                sections[_panel(command) or "Commands"].append(row)
+        _write(formatter, sections | _parameters(self, ctx))
+
+
+def _panel(item: object) -> str | None:
+    panel = getattr(item, "rich_help_panel", None)
+    return panel if isinstance(panel, str) else None
+
+
+def _argument(parameter: Any) -> str:
+    name: str = (parameter.metavar or parameter.name).upper().strip("[].")
+    shown = name if parameter.required else f"[{name}]"
+    return f"{shown}..." if parameter.nargs == -1 else shown
+
+
+def _option_row(spelling: str) -> str:
+    """Typer names the Python type of a value that has no metavar."""
+    return _TYPE.sub(lambda match: _METAVARS[match[1]], spelling)
+
+
+def _parameters(command: TyperCommand | TyperGroup, context: Any) -> _Rows:
+    sections: _Rows = defaultdict(list, {"Arguments": [], "Options": []})
+    for parameter in command.get_params(context):
+        if (row := parameter.get_help_record(context)) is not None:
+            if parameter.param_type_name == "argument":
+                sections["Arguments"].append((_argument(parameter), _NOISE.sub("", row[1])))
+            else:
+                sections[_panel(parameter) or "Options"].append(
+                    (_option_row(row[0]), _NOISE.sub("", row[1]))
+                )
+    return sections
+
+
+def _write(formatter: Any, sections: _Rows) -> None:
+    for title, rows in sections.items():
+        if rows:
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+
+# Makes a function a command: the shared options, an event loop, and errors as exit codes.
 
 __all__ = ["Json", "Section", "Store", "Yes", "adapted", "command", "group"]
 
@@ -18,7 +100,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 _SHARED = {
-    "url": ("URL", "A file, or postgresql://user@host/database."),
+    "url": ("URL", "A file, postgresql://user@host/database, or https://server."),
     "redis_url": ("URL", "Redis, beside a Postgres store."),
     "namespace": ("NAME", "The tenant."),
     "profile": ("NAME", "The agent, role or user."),
@@ -68,6 +150,8 @@ def adapted(function: Callable[..., Any]) -> Callable[..., None]:
             arguments["store"] = context.obj
             unheeded.warn_of_shared(_name_of(context), context.obj)
         with failures.reported():
+            if takes_store and context.invoked_subcommand is None:
+                unheeded.refuse_server(_name_of(context), context.obj)
             if takes_filters:
                 arguments["filters"] = options.filters(**{n: arguments.pop(n) for n in filters})
             if inspect.iscoroutinefunction(function):

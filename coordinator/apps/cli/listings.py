@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 
 from continuum import Entry, Hit
-from continuum.formats.sections import heading_in
+from continuum.formats.markdown.headings import heading_in
 from coordinator.apps import facts
 from coordinator.apps.cli import output
 from coordinator.apps.display import line

@@ -1,7 +1,6 @@
 """Options that several commands take, and the values that people type into them."""
 
 import json
-import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -11,9 +10,6 @@ from typing import Annotated, Any
 import typer
 
 Filters = dict[str, Any]
-
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([smhdw]?)", re.IGNORECASE)
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def _choices(enum: str) -> Callable[[str], list[str]]:
@@ -28,18 +24,22 @@ def _choices(enum: str) -> Callable[[str], list[str]]:
 
 
 def seconds(text: str, name: str) -> float:
-    if (match := _DURATION.fullmatch(text.strip())) is None:
+    from continuum.model import amounts
+
+    if (length := amounts.seconds(text)) is None:
         raise _refusal(f"{name} must be a duration such as 90s, 10m, 2h, 7d or 1w.")
-    return float(match[1]) * _SECONDS[match[2].lower()]
+    return length
 
 
 def moment(text: str | None, name: str) -> datetime | None:
     """An ISO 8601 time, local unless it names a zone, or a duration before now."""
+    from continuum.model import amounts
+
     if text is None:
         return None
     try:
-        if (match := _DURATION.fullmatch(text.strip())) and match[2]:
-            return datetime.fromtimestamp(time.time() - seconds(text, name), UTC)
+        if (age := amounts.seconds(text)) is not None and amounts.number(text) is None:
+            return datetime.fromtimestamp(time.time() - age, UTC)
         when = datetime.fromisoformat(text.strip())
         return when if when.tzinfo else when.astimezone()
     except (ValueError, OverflowError, OSError):

@@ -53,6 +53,8 @@ _DEBATES = (
         id="page-cache-again",
         topic="How long should product pages be cached, now that prices change daily?",
         conclusion="Cache product pages for five minutes, and purge a page when its price changes.",
+        rationale="Customers must never be shown yesterday's price.",
+        confidences={"ana": 0.9, "ben": 0.6},
         confidence=0.85,
         validated=True,
         agreed=("ana", "cy"),
@@ -86,6 +88,7 @@ async def add(coordinator: MemoryCoordinator) -> None:
     await _remember(coordinator)
     for outcome in _DEBATES:
         await coordinator.commit_debate(outcome)
+    await coordinator.record_result("page-cache-again", worked=True, note="No stale price since.")
     await _draw_graph(coordinator.memory)
 
 

@@ -1,4 +1,4 @@
-"""The demo's story: an argument climbs from the fast tier to the mound, and seeds a new debate."""
+"""The demo's story: an argument climbs from the fast tier to the mound, and a result warns."""
 
 import asyncio
 import os
@@ -33,6 +33,7 @@ _OUTCOME = DebateOutcome(
     topic="Which database should hold the ledger?",
     conclusion="We chose Postgres, as a managed service.",
     confidence=0.9,
+    rationale="The ledger needs transactions, and a managed service runs the backups.",
     validated=True,
     agreed=("ana", "ben"),
     dissents=(Dissent("cy", ("One database for everything is one point of failure.",)),),
@@ -40,6 +41,12 @@ _OUTCOME = DebateOutcome(
         Critique("ben", "ana", ("No plan for ledger backups.",), ("Take snapshots.",), 7, True),
     ),
     notes=tuple(" ".join(arguments.values()) for arguments in _ROUNDS),
+)
+_FAILURE = "One outage of the database stopped the whole shop for three hours."
+# Each is (id, topic, conclusion).
+_RELYING = (
+    ("refunds", "How is a refund booked?", "Book it and its reversal together."),
+    ("payouts", "How are sellers paid out?", "Close each payout batch atomically."),
 )
 _QUESTION = "Should the audit log share the ledger's database?"
 _console = Console(markup=False, highlight=False)
@@ -68,6 +75,8 @@ class Story:
         await self._debate()
         await self._conclude()
         await self._recur()
+        await self._rely()
+        await self._fail()
         await self._recall()
 
     async def _step(self, title: str) -> None:
@@ -106,10 +115,34 @@ class Story:
             await later.put(note, key=f"note:{session}", tier="slow", scope="shared")
             line(f"{session}: {note}")
         await self._promote()
-        await self._step(f"It is validated. Why is {_CITED} where it is?")
-        await self._coordinator.validate(_CITED, confidence=0.9)
-        for step in await self._coordinator.why(_CITED):
+
+    async def _rely(self) -> None:
+        coordinator = self._coordinator
+        (pattern,) = (await coordinator.provenance(_CITED)).patterns
+        await self._step("The point is now a pattern. Two decisions rely on it, and both work")
+        line(pattern.content.partition("\n")[0])
+        for name, topic, conclusion in _RELYING:
+            outcome = DebateOutcome(
+                id=name,
+                topic=topic,
+                conclusion=conclusion,
+                confidence=0.6,
+                agreed=("ana", "ben", "cy"),
+                relied_on=(pattern.key,),
+            )
+            await coordinator.commit_debate(outcome)
+            await coordinator.record_result(name, worked=True)
+            line(f"worked: {topic} {conclusion}")
+        await self._step("It has reached the mound, and nobody had to validate it")
+        for step in (*await coordinator.why(_CITED), *await coordinator.why(pattern.key)):
             line(f"{step.tier:<8}{step.reason}")
+
+    async def _fail(self) -> None:
+        await self._step("Months later, the first decision fails, and leaves the mound")
+        await self._coordinator.record_result(_OUTCOME.id, worked=False, note=_FAILURE)
+        line(_FAILURE, "red")
+        for record in await self._coordinator.track_records():
+            line(f"{record.agent} was right in {record.votes} votes")
 
     async def _recall(self) -> None:
         await self._step(f"A second debate, in another process, is seeded: {_QUESTION}")

@@ -46,12 +46,11 @@ def _plain(value: Any) -> Any:
 
 class GraphTools:
     def __init__(self, memory: ContinuumMemory) -> None:
+        self.offered: list[Callable[..., Awaitable[Any]]] = []
+        if not hasattr(memory, "graph"):  # a client of a server has none
+            return
         self._graph = memory.graph
-        self.offered: list[Callable[..., Awaitable[Any]]] = [
-            self.graph_find,
-            self.graph_query,
-            self.graph_plans,
-        ]
+        self.offered += [self.graph_find, self.graph_query, self.graph_plans]
         if find_spec("ladybug") is not None:  # the `cypher` extra
             self.offered.append(self.graph_cypher)
 

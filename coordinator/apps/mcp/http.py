@@ -12,8 +12,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from coordinator import MemoryCoordinator
 from coordinator.apps.mcp.server import build
 from coordinator.apps.web import MAX_BODY
+from coordinator.apps.web.callers import Rights
 from coordinator.apps.web.guard import TOKEN, Guard
-from coordinator.apps.web.rights import Rights
 
 PATH = "/mcp"
 

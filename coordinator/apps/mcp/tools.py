@@ -8,8 +8,8 @@ from continuum import Entry, InvalidInput, Kind, NotFound
 from continuum.model.entry import RESERVED_KINDS
 from continuum.model.requests import Details
 from coordinator import MemoryCoordinator
-from coordinator.apps.mcp.arguments import lifetime, moment
-from coordinator.apps.mcp.replies import hits_within, shown, stored_beside
+from coordinator.admin.known_texts import is_known
+from coordinator.apps.mcp.payloads import hits_within, lifetime, moment, shown, stored_beside
 from coordinator.apps.neighbours import nearest_to
 from coordinator.extraction.secrets import credential_in
 
@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 else:
     KindName = Literal[tuple(kind.value for kind in Kind if kind not in RESERVED_KINDS)]
 
+_MOST_SHOWN = 50  # of the matches of a topic
+
 Key = Annotated[str, Field(description="A key that `context`, `search` or `remember` gave.")]
+Owner = Annotated[
+    Literal["persistent", "shared"] | None, Field(description="If both scopes have this key.")
+]
 Limit = Annotated[int, Field(ge=1, le=100)]
 When = Annotated[
     str | None, Field(description="A date or time such as 2026-03-14, or an age such as 7d.")
@@ -63,6 +68,13 @@ class MemoryTools:
         others, each with its [key]. Call it at the start of a conversation or task."""
         return (await self._coordinator.context(task, budget=budget, keys=True)).text
 
+    async def user_profile(
+        self, budget: Annotated[int, Field(ge=1, description="Tokens.")] = 2500
+    ) -> str:
+        """Get what is known about the user: lasting facts and preferences by subject, each with
+        its [key]."""
+        return (await self._coordinator.user_profile(budget=budget, keys=True)).text
+
     async def search(
         self,
         query: Annotated[str, Field(description="A question or some keywords.")],
@@ -97,10 +109,12 @@ class MemoryTools:
         key: Key,
         offset: Annotated[int, Field(ge=0, description="The character to start at.")] = 0,
         limit: Annotated[int, Field(ge=1, le=40_000, description="Characters.")] = 8000,
+        scope: Owner = None,
     ) -> dict[str, Any]:
         """Read one memory by its key. A long one comes in pages: pass `next_offset` as `offset`."""
         # Reading on in one text is not a further use of it.
-        entry = await self._memory.get(key, touch=offset == 0) or await self._archived(key)
+        entry = await self._memory.get(key, scope=scope, touch=offset == 0)
+        entry = entry or await self._archived(key, scope)
         length, end = len(entry.content), offset + limit
         if offset >= length:
             raise InvalidInput(
@@ -110,9 +124,9 @@ class MemoryTools:
         page.pop("truncated", None)
         return page | {"next_offset": end} if end < length else page
 
-    async def _archived(self, key: str) -> Entry:
-        """`search` can give the key of an entry that has faded."""
-        async for entry in self._memory.entries(prefix=key, heat="forgotten"):
+    async def _archived(self, key: str, scope: str | None) -> Entry:
+        """`search` can give the key of an entry in the archive."""
+        async for entry in self._memory.entries(prefix=key, scopes=scope, heat="forgotten"):
             if entry.key == key:
                 return entry
         raise NotFound(f"There is no entry with the key {key!r}.")
@@ -142,31 +156,34 @@ class MemoryTools:
             details["kind"] = kind
         details["tags"] = tags or ()
         scope = "shared" if shared else "persistent"
+        known = key is None and await is_known(self._memory, content, scope)
         entry = await self._memory.remember(
             content, key=key, scope=scope, replaces=replaces, **details
         )
-        return stored_beside(entry, await nearest_to(self._memory, entry))
+        return stored_beside(entry, await nearest_to(self._memory, entry), known=known)
 
     async def supersede(
         self,
         key: Annotated[str, Field(description="The outdated memory.")],
         by: Annotated[str, Field(description="The key of the memory that is true now.")],
         reason: str = "",
+        scope: Owner = None,
+        by_scope: Owner = None,
     ) -> dict[str, Any]:
         """Archive an outdated memory in favour of another, so that it is no longer shown."""
         _refuse_credentials(reason)
-        await self._coordinator.supersede(key, by=by, reason=reason)
+        await self._coordinator.supersede(key, by=by, reason=reason, scope=scope, by_scope=by_scope)
         return {"archived": key, "superseded_by": by}
 
-    async def retract(self, key: Key, reason: str = "") -> dict[str, Any]:
+    async def retract(self, key: Key, reason: str = "", scope: Owner = None) -> dict[str, Any]:
         """Archive a memory that is wrong or no longer holds, when nothing takes its place."""
         _refuse_credentials(reason)
-        await self._coordinator.retract(key, reason=reason)
+        await self._coordinator.retract(key, reason=reason, scope=scope)
         return {"archived": key}
 
-    async def restore(self, key: Key) -> dict[str, Any]:
+    async def restore(self, key: Key, scope: Owner = None) -> dict[str, Any]:
         """Bring back a memory that was replaced, retracted or has faded."""
-        return shown(await self._coordinator.restore(key))
+        return shown(await self._coordinator.restore(key, scope=scope))
 
     async def update(
         self,
@@ -177,6 +194,7 @@ class MemoryTools:
         resolve: Annotated[bool, Field(description="Close a blocker or thread.")] = False,
         ttl: Ttl = None,
         occurred_at: When = None,
+        scope: Owner = None,
     ) -> dict[str, Any]:
         """Correct a memory. What is left out stays, and the old text is kept as history."""
         _refuse_credentials(content, *(tags or ()))
@@ -186,12 +204,30 @@ class MemoryTools:
         if tags is not None:
             changes["tags"] = tags
         if resolve and content is None and not changes:
-            return shown(await self._coordinator.resolve(key))
-        entry = await self._memory.update(key, content, **changes)
-        return shown(await self._coordinator.resolve(key) if resolve else entry)
+            return shown(await self._coordinator.resolve(key, scope=scope))
+        entry = await self._memory.update(key, content, scope=scope, **changes)
+        return shown(await self._coordinator.resolve(key, scope=scope) if resolve else entry)
 
-    async def forget(self, key: Key) -> dict[str, Any]:
+    async def forget_topic(
+        self,
+        topic: Annotated[str, Field(description="A name or a few words. A match has them all.")],
+        mode: Literal["preview", "retract", "delete"] = "preview",
+        keys: Annotated[
+            list[str] | None, Field(description="Take these, from a preview, and not the matches.")
+        ] = None,
+    ) -> dict[str, Any]:
+        """Forget what is about a topic, when the user asks you to. Preview first. `retract` can be
+        undone with `restore`, and `delete` cannot. `doubtful` memories are left alone."""
+        report = await self._coordinator.forget(topic, mode=mode, keys=keys)
+        return {
+            "mode": report.mode,
+            "count": len(report.matches),
+            "matches": [shown(entry) for entry in report.matches[-_MOST_SHOWN:]],
+            "doubtful": [shown(entry) for entry in report.doubtful],
+        }
+
+    async def forget(self, key: Key, scope: Owner = None) -> dict[str, Any]:
         """Delete a memory and its history for good."""
-        if not await self._memory.delete(key):
+        if not await self._memory.delete(key, scope=scope):
             raise NotFound(f"There is no entry with the key {key!r}.")
         return {"deleted": key}

@@ -13,7 +13,7 @@ _MOST_LOADED = 1000
 class View:
     query: str = ""
     archive: bool = False
-    cold: bool = False  # whether a search includes cold entries; the list always does
+    cold: bool = False  # whether a search is made with `all_tiers`
 
 
 @dataclass(slots=True)

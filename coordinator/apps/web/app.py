@@ -22,20 +22,37 @@ from coordinator.apps.web import replies
 from coordinator.apps.web.guard import Guard
 from coordinator.apps.web.routes import (
     bulk,
+    calls,
     debates,
     events,
     graph,
     knowledge,
     lifecycle,
+    maps,
     memory,
+    people,
     probes,
     status,
     tenants,
     transfer,
 )
+from coordinator.client.calls import PATH
 
 _STATIC = Path(__file__).parent / "static"
-_API = (memory, bulk, lifecycle, knowledge, debates, graph, status, tenants, transfer, events)
+_API = (
+    memory,
+    bulk,
+    lifecycle,
+    people,
+    knowledge,
+    debates,
+    graph,
+    status,
+    maps,
+    tenants,
+    transfer,
+    events,
+)
 _PROBLEMS = replies.returns(replies.Problem, 400, 401, 403, 404, 409, 413, 422, 429, 503)
 
 
@@ -66,7 +83,12 @@ def _mark_versions(node: object, is_version: bool = False) -> None:
 
 
 def build(
-    coordinator: MemoryCoordinator, *, require_tokens: bool, hosts: Collection[str], max_body: int
+    coordinator: MemoryCoordinator,
+    *,
+    require_tokens: bool,
+    hosts: Collection[str],
+    max_body: int,
+    max_import: int,
 ) -> FastAPI:
     app = _App(
         title="Continuum",
@@ -78,6 +100,8 @@ def build(
     )
     app.state.coordinator = coordinator
     app.state.fleet = Fleet(coordinator)
+    # Routes are tried in order, and the client's is the busiest.
+    app.add_route(PATH + "{name}", calls.call, methods=["POST"], include_in_schema=False)
     for module in _API:
         app.include_router(module.router, prefix="/api", responses=_PROBLEMS)
     app.include_router(probes.router, responses=_PROBLEMS)
@@ -87,7 +111,8 @@ def build(
     app.add_api_route("/", _dashboard, methods=["GET", "HEAD"], include_in_schema=False)
     for kind in (ContinuumError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _answer)  # type: ignore[arg-type]
-    app.add_middleware(Guard, coordinator.memory, require_tokens, hosts, max_body)
+    uploads = {"/api/import": max(max_import, max_body)}
+    app.add_middleware(Guard, coordinator.memory, require_tokens, hosts, max_body, uploads=uploads)
     return app
 
 

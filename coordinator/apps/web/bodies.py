@@ -125,7 +125,17 @@ class Outcome(Body):
     critiques: Many[Criticism] = []
     notes: Many[str] = []
     supersedes: str | Many[str] | None = None
+    rationale: str = Field("", description="Why the conclusion won.")
+    confidences: dict[str, StrictFloat] = Field({}, description="Each voter's own, from 0 to 1.")
+    relied_on: Many[str] = Field([], description="The keys of entries that share in its result.")
+    relied_scope: Scope | None = Field(None, description="If several scopes have a key.")
 
 
 class Retraction(Body):
     reason: str = ""
+    if_version: int | None = Field(None, ge=0)
+
+
+class Replacement(Body):
+    content: str = Field(min_length=1)
+    if_version: int | None = Field(None, ge=0)

@@ -19,7 +19,7 @@ from continuum import (
     OutcomeUnknown,
     QuotaExceeded,
 )
-from coordinator.budget import Context
+from coordinator.budget import Context, ContextLine
 
 _REFERENCE = "#/components/schemas/{name}"
 _STATUSES = (
@@ -47,10 +47,11 @@ class Prompt(msgspec.Struct):
     tokens: int
     entries: tuple[Entry, ...]
     budget: int
+    lines: tuple[ContextLine, ...]
 
     @classmethod
     def of(cls, built: Context, budget: int) -> "Prompt":
-        return cls(built.text, built.tokens, built.entries, budget)
+        return cls(built.text, built.tokens, built.entries, budget, built.lines)
 
 
 class Refused(HTTPException):

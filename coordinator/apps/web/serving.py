@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 from continuum import ContinuumError, ContinuumMemory, InvalidInput, MissingExtra
 from coordinator.admin.access_tokens import Tokens
-from coordinator.apps.web import origins
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 try:
     import uvicorn
+
+    from coordinator.apps.web import guard
 except ModuleNotFoundError as error:
     raise MissingExtra("The server", "server") from error
 
@@ -51,8 +52,8 @@ async def needs_tokens(
 ) -> bool:
     """Whether requests must carry a token. If so, a store that has none is refused."""
     # A name other than loopback's means a proxy, whose clients are on other machines.
-    names = [host, *origins.allowed(allow_host or ())]
-    needed = asked or not all(map(origins.is_loopback, names))
+    names = [host, *guard.allowed(allow_host or ())]
+    needed = asked or not all(map(guard.is_loopback, names))
     if needed and not await Tokens(memory).list():
         cause = "--require-tokens" if asked else "Serving other machines"
         raise InvalidInput(

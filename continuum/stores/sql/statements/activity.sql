@@ -29,13 +29,17 @@ UPDATE continuum_namespaces SET nudged = greatest(nudged + 1, $2) WHERE namespac
     FOR NO KEY UPDATE SKIP LOCKED);
 
 -- Those with an expired entry, an expired node that nothing keeps, or a removed key in the feed.
+-- The orders keep Postgres from looking for the first row in the whole table.
 -- name: namespaces_to_sweep
 SELECT n.namespace FROM continuum_namespaces n
 WHERE EXISTS (SELECT 1 FROM continuum_states s
-              WHERE s.namespace = n.namespace AND s.expires_at IS NOT NULL AND s.expires_at <= $1)
-   OR EXISTS (SELECT 1 FROM continuum_changes c WHERE c.namespace = n.namespace AND c.names_keys = 1)
+              WHERE s.namespace = n.namespace AND s.expires_at IS NOT NULL AND s.expires_at <= $1
+              ORDER BY s.expires_at)
+   OR EXISTS (SELECT 1 FROM continuum_changes c WHERE c.namespace = n.namespace AND c.names_keys = 1
+              ORDER BY c.at)
    OR EXISTS (
     SELECT 1 FROM continuum_nodes g
     WHERE g.namespace = n.namespace AND g.expires_at IS NOT NULL AND g.expires_at <= $1
-      AND NOT EXISTS (SELECT 1 FROM continuum_links l
-                      WHERE l.namespace = g.namespace AND l.node = g.id));
+      AND NOT EXISTS (SELECT 1 FROM continuum_links l INDEXED BY continuum_links_node
+                      WHERE l.namespace = g.namespace AND l.node = g.id)
+    ORDER BY g.expires_at);

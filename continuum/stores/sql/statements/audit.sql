@@ -4,19 +4,19 @@
 INSERT INTO continuum_audit (namespace, at, action, caller, profile, session, key, detail, erasures)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9);
 
--- An export of the whole store is in every namespace's trail.
--- name: audit_page
-SELECT at, namespace, action, caller, profile, session, key, detail FROM continuum_audit
-WHERE (namespace = $1 OR (namespace = '' AND action = 'export')) AND ($2 = '' OR action = $2)
-ORDER BY id DESC LIMIT $3 OFFSET $4;
+-- name: note_exported
+INSERT INTO continuum_exported AS e VALUES ($1, $2)
+ON CONFLICT (namespace) DO UPDATE SET since = excluded.since WHERE excluded.since < e.since;
 
--- name: whole_audit_page
-SELECT at, namespace, action, caller, profile, session, key, detail FROM continuum_audit
-WHERE $1 = '' OR action = $1 ORDER BY id DESC LIMIT $2 OFFSET $3;
+-- name: exported_since
+SELECT since FROM continuum_exported WHERE namespace = $1;
+
+-- name: audited_besides_exports
+SELECT 1 FROM continuum_audit WHERE namespace = $1 AND action <> 'export' LIMIT 1;
 
 -- name: scrub_audit
 UPDATE continuum_audit SET key = NULL, erasures = ''
-WHERE namespace = $1 AND erasures LIKE '%' || $2 || '%';
+WHERE namespace = $1 AND erasures LIKE '%' || $2 || '%' AND erasures LIKE '%' || $3 || '%';
 
 -- name: trim_audit
 DELETE FROM continuum_audit WHERE at < $1;

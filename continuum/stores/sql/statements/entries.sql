@@ -1,6 +1,6 @@
 -- Entries, their states, tombstones, history and sources.
 
--- name: slots
+-- name: key_states
 SELECT e.id, e.layer, e.record, s.state, 0, 0
 FROM continuum_entries e
 JOIN continuum_states s ON s.namespace = e.namespace AND s.id = e.id AND s.layer = e.layer
@@ -52,7 +52,7 @@ DELETE FROM continuum_history WHERE namespace = $1 AND id = $2;
 SELECT id, record FROM continuum_history WHERE namespace = $1 AND id = ANY($2) ORDER BY version;
 
 -- name: history_at
-SELECT record FROM continuum_history
+SELECT record FROM continuum_history INDEXED BY continuum_history_time
 WHERE namespace = $1 AND owner = ANY($2) AND valid_to > $3 AND valid_from <= $3;
 
 -- name: put_source

@@ -23,6 +23,10 @@ SELECT id FROM continuum_entries WHERE namespace = $1 AND (session = $2 OR strpo
 UNION
 SELECT id FROM continuum_history WHERE namespace = $1 AND (session = $2 OR strpos(record, $3) > 0);
 
+-- name: profiles_in_session
+SELECT DISTINCT profile FROM continuum_entries
+WHERE namespace = $1 AND session = $2 AND profile <> $3;
+
 -- name: written_in_scope
 SELECT id FROM continuum_entries WHERE namespace = $1 AND owner = $2;
 

@@ -11,17 +11,22 @@ SELECT namespace, seq FROM continuum_namespaces WHERE namespace >= $1
 -- name: fleet_census
 SELECT namespace,
        CASE WHEN expires_at <= $3 THEN 'glacial' ELSE tier END,
-       CASE WHEN expires_at <= $3 THEN 'cold' ELSE heat END,
-       todo, count(*)
-FROM continuum_states s
-WHERE namespace >= $1
-  AND namespace <= coalesce($2, (SELECT max(namespace) FROM continuum_namespaces))
-  AND (expires_at IS NULL OR expires_at > $3 OR (life = 'tier' AND layer = 0))
-  AND NOT EXISTS (
-    SELECT 1 FROM continuum_states d
-    WHERE s.layer = 0 AND d.namespace = s.namespace AND d.id = s.id AND d.layer = 1
-      AND (d.expires_at IS NULL OR d.expires_at > $3))
-GROUP BY 1, 2, 3, 4;
+       CASE WHEN expires_at <= $3 THEN 'cold' ELSE replace(heat, 'disused', 'forgotten') END,
+       todo, sum(counts)
+FROM (
+    SELECT namespace, layer, tier, heat, life, expires_at, todo, 1 AS counts FROM continuum_states
+    WHERE namespace >= $1
+      AND namespace <= coalesce($2, (SELECT max(namespace) FROM continuum_namespaces))
+    UNION ALL
+    SELECT s.namespace, s.layer, s.tier, s.heat, s.life, s.expires_at, s.todo, -1
+    FROM continuum_states d
+    CROSS JOIN continuum_states s ON s.namespace = d.namespace AND s.id = d.id AND s.layer = 0
+    WHERE d.namespace >= $1
+      AND d.namespace <= coalesce($2, (SELECT max(namespace) FROM continuum_namespaces))
+      AND d.layer = 1 AND (d.expires_at IS NULL OR d.expires_at > $3)
+) copies
+WHERE expires_at IS NULL OR expires_at > $3 OR (life = 'tier' AND layer = 0)
+GROUP BY 1, 2, 3, 4 HAVING sum(counts) > 0;
 
 -- name: fleet_tallies
 SELECT namespace, name, total FROM continuum_tallies WHERE namespace >= $1
@@ -81,9 +86,9 @@ FROM (
     FROM continuum_states
     WHERE namespace = ANY($1) AND layer = 0 AND heat = 'hot' AND owner || '' = ANY($3)
       AND (expires_at IS NULL OR expires_at > $2)
-) hot CROSS JOIN continuum_entries e
-WHERE hot.place <= $5 AND e.namespace = hot.namespace AND e.id = hot.id AND e.layer = 0
-  AND e.kind NOT IN ('store_item', 'session_item');
+) hot
+CROSS JOIN continuum_entries e ON e.namespace = hot.namespace AND e.id = hot.id AND e.layer = 0
+WHERE hot.place <= $5 AND e.kind NOT IN ('store_item', 'session_item');
 
 -- name: fleet_hot.postgres
 SELECT CASE WHEN length(e.record) <= $4 THEN e.record ELSE
@@ -93,6 +98,6 @@ FROM (
     FROM continuum_states
     WHERE namespace = ANY($1) AND layer = 0 AND heat = 'hot' AND owner || '' = ANY($3)
       AND (expires_at IS NULL OR expires_at > $2)
-) hot CROSS JOIN continuum_entries e
-WHERE hot.place <= $5 AND e.namespace = hot.namespace AND e.id = hot.id AND e.layer = 0
-  AND e.kind NOT IN ('store_item', 'session_item');
+) hot
+CROSS JOIN continuum_entries e ON e.namespace = hot.namespace AND e.id = hot.id AND e.layer = 0
+WHERE hot.place <= $5 AND e.kind NOT IN ('store_item', 'session_item');

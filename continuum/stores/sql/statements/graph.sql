@@ -1,5 +1,5 @@
 -- The graph's statements. Those that read nodes give the columns of a `NodeRecord`.
--- Without statistics SQLite would scan a namespace rather than use a second index, so it is told to.
+-- Without statistics an engine would scan a namespace rather than use a second index, so it is told to.
 -- Postgres would do the same for a list, so it is made to look each member up by itself.
 
 -- name: put_node
@@ -23,17 +23,11 @@ DELETE FROM continuum_nodes WHERE namespace = $1 AND id = $2;
 -- name: drop_edges_from
 DELETE FROM continuum_edges WHERE namespace = $1 AND source = $2;
 
--- name: drop_edges_to.postgres
-DELETE FROM continuum_edges WHERE namespace = $1 AND target = $2;
-
--- name: drop_edges_to.sqlite
+-- name: drop_edges_to
 DELETE FROM continuum_edges
 INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = $2;
 
--- name: drop_node_links.postgres
-DELETE FROM continuum_links WHERE namespace = $1 AND node = $2;
-
--- name: drop_node_links.sqlite
+-- name: drop_node_links
 DELETE FROM continuum_links
 INDEXED BY continuum_links_node WHERE namespace = $1 AND node = $2;
 
@@ -46,15 +40,7 @@ SELECT namespace, $3, type, target, profile, session, properties FROM continuum_
 WHERE namespace = $1 AND source = $2 AND type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS')
 ON CONFLICT DO NOTHING;
 
--- name: copy_edges_to.postgres
-INSERT INTO continuum_edges
-SELECT namespace, source, type, $3, profile, session, properties FROM continuum_edges e
-WHERE namespace = $1 AND target = $2 AND (type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS') OR (
-    SELECT label FROM continuum_nodes n WHERE n.namespace = $1 AND n.id = e.source
-) NOT IN ('File', 'Module', 'Type', 'Function'))
-ON CONFLICT DO NOTHING;
-
--- name: copy_edges_to.sqlite
+-- name: copy_edges_to
 INSERT INTO continuum_edges
 SELECT namespace, source, type, $3, profile, session, properties FROM continuum_edges e
 INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = $2 AND (type NOT IN ('CALLS', 'IMPORTS', 'CONTAINS') OR (
@@ -62,13 +48,7 @@ INDEXED BY continuum_edges_back WHERE namespace = $1 AND target = $2 AND (type N
 ) NOT IN ('File', 'Module', 'Type', 'Function'))
 ON CONFLICT DO NOTHING;
 
--- name: copy_links.postgres
-INSERT INTO continuum_links
-SELECT namespace, entry, $3, owns, profile, session FROM continuum_links
-WHERE namespace = $1 AND node = $2
-ON CONFLICT DO NOTHING;
-
--- name: copy_links.sqlite
+-- name: copy_links
 INSERT INTO continuum_links
 SELECT namespace, entry, $3, owns, profile, session FROM continuum_links
 INDEXED BY continuum_links_node WHERE namespace = $1 AND node = $2
@@ -101,11 +81,7 @@ DELETE FROM continuum_links WHERE namespace = $1 AND entry = $2 AND node = $3;
 -- name: drop_entry_links
 DELETE FROM continuum_links WHERE namespace = $1 AND entry = ANY($2) RETURNING entry, node, owns;
 
--- name: owned_nodes.postgres
-SELECT node FROM continuum_links WHERE namespace = $1 AND node = ANY($2) AND owns = 1
-UNION ALL SELECT id FROM continuum_nodes WHERE namespace = $1 AND id = ANY($2) AND bound = 0;
-
--- name: owned_nodes.sqlite
+-- name: owned_nodes
 SELECT node FROM continuum_links
 INDEXED BY continuum_links_node WHERE namespace = $1 AND node = ANY($2) AND owns = 1
 UNION ALL SELECT id FROM continuum_nodes WHERE namespace = $1 AND id = ANY($2) AND bound = 0;
@@ -144,30 +120,35 @@ DELETE FROM continuum_edges WHERE namespace = $1 AND profile = $2 RETURNING 1;
 DELETE FROM continuum_links WHERE namespace = $1 AND profile = $2 AND owns = 0;
 
 -- name: nodes_by_session
-SELECT id FROM continuum_nodes WHERE namespace = $1 AND session = $2;
+SELECT id FROM continuum_nodes
+WHERE namespace = $1 AND session = $2 AND profile = coalesce($3, profile);
 
 -- name: drop_session_edges
-DELETE FROM continuum_edges WHERE namespace = $1 AND session = $2 RETURNING 1;
+DELETE FROM continuum_edges
+WHERE namespace = $1 AND session = $2 AND profile = coalesce($3, profile) RETURNING 1;
 
 -- name: drop_session_links
-DELETE FROM continuum_links WHERE namespace = $1 AND session = $2 AND owns = 0;
+DELETE FROM continuum_links
+WHERE namespace = $1 AND session = $2 AND profile = coalesce($3, profile) AND owns = 0;
 
 -- name: lapsed_nodes
 SELECT n.id FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.expires_at IS NOT NULL AND n.expires_at <= $2 AND NOT EXISTS (
-    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
-    WHERE l.namespace = n.namespace AND l.node = n.id
-      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
-      AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'))
+    SELECT 1 FROM continuum_links l INDEXED BY continuum_links_node
+    WHERE l.namespace = n.namespace AND l.node = n.id AND EXISTS (
+        SELECT 1 FROM continuum_states s
+        WHERE s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
+          AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')))
 ORDER BY n.expires_at LIMIT $3;
 
 -- name: held_nodes
 SELECT n.id FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.id = ANY($3) AND EXISTS (
-    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
-    WHERE l.namespace = n.namespace AND l.node = n.id
-      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
-      AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'));
+    SELECT 1 FROM continuum_links l INDEXED BY continuum_links_node
+    WHERE l.namespace = n.namespace AND l.node = n.id AND EXISTS (
+        SELECT 1 FROM continuum_states s
+        WHERE s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
+          AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')));
 
 -- name: nodes.postgres
 SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
@@ -185,7 +166,8 @@ FROM continuum_nodes n WHERE n.namespace = $1 AND n.id = ANY($2);
 SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
     SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
            n.bound, n.properties
-    FROM continuum_nodes n WHERE n.namespace = $1 AND substr(n.name, 1, 120) = wanted.value
+    FROM continuum_nodes n INDEXED BY continuum_nodes_name
+    WHERE n.namespace = $1 AND substr(n.name, 1, 120) = wanted.value
     OFFSET 0) found;
 
 -- name: nodes_named.sqlite
@@ -196,7 +178,7 @@ FROM continuum_nodes n WHERE n.namespace = $1 AND substr(n.name, 1, 120) = ANY($
 -- name: nodes_keyed
 SELECT n.id, n.label, n.key, n.name, n.viewer, n.profile, n.session, n.at, n.expires_at,
        n.bound, n.properties
-FROM continuum_nodes n
+FROM continuum_nodes n INDEXED BY continuum_nodes_key
 WHERE n.namespace = $1 AND substr(n.key, 1, 120) >= $2 AND substr(n.key, 1, 120) <= $3;
 
 -- name: node_page
@@ -233,7 +215,7 @@ WHERE namespace = $1 AND source = ANY($2);
 
 -- name: edges_to.postgres
 SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
-    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    SELECT source, type, target, profile, session, properties FROM continuum_edges INDEXED BY continuum_edges_back
     WHERE namespace = $1 AND target = wanted.value
     OFFSET 0) found;
 
@@ -253,7 +235,7 @@ WHERE namespace = $1 AND source = ANY($2) AND type = ANY($3);
 
 -- name: typed_edges_to.postgres
 SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
-    SELECT source, type, target, profile, session, properties FROM continuum_edges
+    SELECT source, type, target, profile, session, properties FROM continuum_edges INDEXED BY continuum_edges_back
     WHERE namespace = $1 AND target = wanted.value AND type || '' = ANY($3)
     OFFSET 0) found;
 
@@ -268,7 +250,8 @@ ORDER BY source, type, target LIMIT $5;
 
 -- name: node_links.postgres
 SELECT found.* FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
-    SELECT node, entry, owns FROM continuum_links WHERE namespace = $1 AND node = wanted.value
+    SELECT node, entry, owns FROM continuum_links INDEXED BY continuum_links_node
+    WHERE namespace = $1 AND node = wanted.value
     OFFSET 0) found;
 
 -- name: node_links.sqlite
@@ -280,28 +263,31 @@ SELECT node FROM continuum_links WHERE namespace = $1 AND entry = $2;
 
 -- name: link_page
 SELECT l.entry, l.node, l.owns, l.profile, l.session, e.key, e.scope, e.profile
-FROM continuum_links l
+FROM (SELECT * FROM continuum_links WHERE namespace = $1 AND (entry, node) > ($2, $3)
+      ORDER BY entry, node) l
 JOIN continuum_entries e ON e.namespace = l.namespace AND e.id = l.entry AND e.layer = 0
-WHERE l.namespace = $1 AND (l.entry, l.node) > ($2, $3) ORDER BY l.entry, l.node LIMIT $4;
+ORDER BY l.entry, l.node LIMIT $4;
 
 -- name: count_nodes
 SELECT n.label, count(*) FROM continuum_nodes n
 WHERE n.namespace = $1 AND n.viewer IN ('', $3)
   AND (n.expires_at IS NULL OR n.expires_at > $2 OR EXISTS (
-    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
-    WHERE l.namespace = n.namespace AND l.node = n.id
-      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
-      AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')))
+    SELECT 1 FROM continuum_links l INDEXED BY continuum_links_node
+    WHERE l.namespace = n.namespace AND l.node = n.id AND EXISTS (
+        SELECT 1 FROM continuum_states s
+        WHERE s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
+          AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'))))
 GROUP BY n.label;
 
 -- name: count_edges
 WITH hidden AS (
     SELECT n.id FROM continuum_nodes n
     WHERE n.namespace = $1 AND (n.viewer NOT IN ('', $3) OR (n.expires_at <= $2 AND NOT EXISTS (
-    SELECT 1 FROM continuum_links l CROSS JOIN continuum_states s
-    WHERE l.namespace = n.namespace AND l.node = n.id
-      AND s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
-      AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier')))))
+    SELECT 1 FROM continuum_links l INDEXED BY continuum_links_node
+    WHERE l.namespace = n.namespace AND l.node = n.id AND EXISTS (
+        SELECT 1 FROM continuum_states s
+        WHERE s.namespace = l.namespace AND s.id = l.entry AND s.layer = 0 AND s.heat <> 'forgotten'
+          AND (s.expires_at IS NULL OR s.expires_at > $2 OR s.life = 'tier'))))))
 SELECT type, count(*) FROM continuum_edges
 WHERE namespace = $1
   AND source NOT IN (SELECT id FROM hidden) AND target NOT IN (SELECT id FROM hidden)

@@ -15,7 +15,13 @@ JOIN continuum_entries e ON e.namespace = s.namespace AND e.id = s.id AND e.laye
 WHERE s.namespace = $1 AND s.layer = 0 AND s.heat = 'hot'
 GROUP BY s.owner;
 
--- name: newest_ids
+-- name: newest_ids.postgres
+SELECT id FROM (SELECT DISTINCT unnest($2::text[]) AS value) wanted, LATERAL (
+    SELECT position, id FROM continuum_entries WHERE namespace = $1 AND owner = wanted.value
+    ORDER BY position OFFSET 0) found
+ORDER BY position DESC, id DESC;
+
+-- name: newest_ids.sqlite
 SELECT id FROM continuum_entries WHERE namespace = $1 AND owner = ANY($2)
 ORDER BY position DESC, id DESC;
 

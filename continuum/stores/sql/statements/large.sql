@@ -2,7 +2,8 @@
 
 -- name: count_owned
 SELECT count(*) FROM (
-    SELECT 1 FROM continuum_states WHERE namespace = $1 AND owner = $2 AND heat = ANY($3) LIMIT $4
+    SELECT 1 FROM continuum_states INDEXED BY continuum_states_heat
+    WHERE namespace = $1 AND owner = $2 AND heat = ANY($3) LIMIT $4
 ) counted;
 
 -- name: owned_drafts.postgres

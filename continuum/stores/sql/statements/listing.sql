@@ -3,7 +3,7 @@
 -- Steps through the index from one owner to the next.
 -- name: listed_owners
 WITH RECURSIVE found (owner) AS (
-    SELECT min(owner) FROM continuum_entries WHERE namespace = $1
+    SELECT min(owner) FROM continuum_entries WHERE namespace = $1 AND owner >= ''
     UNION ALL
     SELECT (SELECT min(e.owner) FROM continuum_entries e
             WHERE e.namespace = $1 AND e.owner > found.owner)
@@ -11,16 +11,8 @@ WITH RECURSIVE found (owner) AS (
 )
 SELECT owner FROM found WHERE owner IS NOT NULL;
 
--- name: owner_census.postgres
-SELECT owner, tier, heat,
-       CASE WHEN expires_at IS NULL OR expires_at > $2 THEN 'live'
-            WHEN life = 'tier' THEN 'cold' ELSE 'gone' END AS fate,
-       count(*)
-FROM continuum_states WHERE namespace = $1 AND owner = ANY($3) AND layer = 0
-GROUP BY 1, 2, 3, 4;
-
--- name: owner_census.sqlite
-SELECT owner, tier, heat,
+-- name: owner_census
+SELECT owner, tier, replace(heat, 'disused', 'forgotten'),
        CASE WHEN expires_at IS NULL OR expires_at > $2 THEN 'live'
             WHEN life = 'tier' THEN 'cold' ELSE 'gone' END AS fate,
        count(*)
@@ -29,7 +21,16 @@ WHERE namespace = $1 AND owner = ANY($3) AND layer = 0
 GROUP BY 1, 2, 3, 4;
 
 -- name: owned
-SELECT id FROM continuum_states WHERE namespace = $1 AND owner = $2 AND heat = ANY($3);
+SELECT id FROM continuum_states INDEXED BY continuum_states_heat
+WHERE namespace = $1 AND owner = $2 AND heat = ANY($3);
+
+-- `debate:<id>:turn:` for each debate that has turns and no consensus record. It reads keys alone.
+-- name: unconcluded_debates
+SELECT rtrim(key, '0123456789') FROM continuum_entries
+WHERE namespace = $1 AND owner = $2 AND layer = 0 AND key LIKE 'debate:%:turn:%'
+EXCEPT
+SELECT substr(key, 1, length(key) - length('consensus')) || 'turn:' FROM continuum_entries
+WHERE namespace = $1 AND owner = $2 AND layer = 0 AND kind = 'consensus';
 
 -- The keys of adapter items in a range, oldest first, without those that have expired by $5.
 -- name: item_keys

@@ -29,3 +29,30 @@ INSERT INTO continuum_history SELECT * FROM unnest(
     $1::text[], $2::text[], $3::bigint[], $4::text[], $5::text[], $6::text[],
     $7::float8[], $8::float8[], $9::text[])
 ON CONFLICT DO NOTHING;
+
+-- name: put_observed_many.postgres
+INSERT INTO continuum_observed SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[])
+ON CONFLICT DO NOTHING;
+
+-- name: set_observed_many.postgres
+INSERT INTO continuum_observed SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[])
+ON CONFLICT (namespace, owner, mark) DO UPDATE SET value = excluded.value;
+
+-- name: set_cycle_many.postgres
+INSERT INTO continuum_cycles SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::bigint[])
+ON CONFLICT (namespace, profile) DO UPDATE
+SET cycle = excluded.cycle, shared_cycle = excluded.shared_cycle;
+
+-- name: put_entry_link_many.postgres
+INSERT INTO continuum_entry_links SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[])
+ON CONFLICT DO NOTHING;
+
+-- name: tally_many.postgres
+INSERT INTO continuum_tallies AS t SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[])
+ON CONFLICT (namespace, name) DO UPDATE SET total = t.total + excluded.total;
+
+-- name: add_flow_many.postgres
+INSERT INTO continuum_registry AS r
+SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::float8[])
+ON CONFLICT (section, name) DO UPDATE
+SET value = CAST(CAST(r.value AS BIGINT) + CAST(excluded.value AS BIGINT) AS TEXT);

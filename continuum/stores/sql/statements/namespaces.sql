@@ -17,11 +17,13 @@ SELECT draft_bytes FROM continuum_namespaces WHERE namespace = $1;
 -- name: namespaces
 SELECT namespace FROM continuum_namespaces ORDER BY namespace;
 
+-- The order keeps Postgres from looking for the first row in the whole table.
 -- name: holding_namespaces
 SELECT n.namespace, EXISTS (
     SELECT 1 FROM continuum_states s
     WHERE s.namespace = n.namespace
       AND (s.expires_at IS NULL OR s.expires_at > $1 OR (s.life = 'tier' AND s.layer = 0))
+    ORDER BY s.id
 )
 FROM continuum_namespaces n;
 
@@ -35,7 +37,7 @@ WHERE e.namespace = $1 AND e.layer = 0
 SELECT DISTINCT owner FROM continuum_states WHERE namespace = $1;
 
 -- name: census
-SELECT owner, tier, heat,
+SELECT owner, tier, replace(heat, 'disused', 'forgotten'),
        CASE WHEN expires_at IS NULL OR expires_at > $2 THEN 'live'
             WHEN life = 'tier' THEN 'cold' ELSE 'gone' END AS fate,
        count(*)

@@ -42,9 +42,10 @@ DELETE FROM continuum_index_pieces WHERE namespace = $1 AND piece IN (
 DELETE FROM continuum_index_members WHERE namespace = $1 AND id = $2;
 
 -- name: standings
-SELECT s.id, e.version, s.heat, s.tier, s.expires_at, s.todo FROM continuum_states s
-JOIN continuum_entries e ON e.namespace = s.namespace AND e.id = s.id AND e.layer = s.layer
-WHERE s.namespace = $1 AND s.owner = $2 AND s.heat = ANY($3) AND s.layer = 0;
+SELECT s.id, e.version, s.heat, s.tier, s.expires_at, s.todo FROM (
+    SELECT * FROM continuum_states INDEXED BY continuum_states_heat
+    WHERE namespace = $1 AND owner = $2 AND heat = ANY($3) AND layer = 0) s
+JOIN continuum_entries e ON e.namespace = s.namespace AND e.id = s.id AND e.layer = s.layer;
 
 -- name: standings_of
 SELECT s.id, e.version, s.heat, s.tier, s.expires_at, s.todo FROM continuum_states s

@@ -11,6 +11,25 @@ RETURNING seq, draft_bytes, watched_until, CASE (SELECT value FROM continuum_met
     WHEN extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'continuum_stamps'::regclass::oid
     THEN nextval('continuum_stamps') ELSE 0 END;
 
+-- What `lock` gives, with no lock, as one more row of `key_states`: see `commit/optimistic.py`.
+-- name: peek.postgres
+SELECT namespace, 4, draft_bytes::text, watched_until::text, seq,
+    CASE (SELECT value FROM continuum_meta WHERE name = 'server')
+    WHEN extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'continuum_stamps'::regclass::oid
+    THEN nextval('continuum_stamps') ELSE 0 END
+FROM continuum_namespaces WHERE namespace = $1;
+
+-- Gives a row if it has become the namespace's commit $2. It never waits for the lock. It names the
+-- sequence so as to fail once a later release has migrated the store.
+-- name: be_next.postgres
+UPDATE continuum_namespaces SET seq = $2, draft_bytes = $4
+WHERE namespace = (
+        SELECT namespace FROM continuum_namespaces
+        WHERE namespace = $1 AND seq = $2::bigint - 1 AND watched_until = $3
+        FOR NO KEY UPDATE SKIP LOCKED)
+    AND 'continuum_stamps'::regclass IS NOT NULL
+RETURNING seq;
+
 -- name: stamp_and_cycle.postgres
 SELECT CASE (SELECT value FROM continuum_meta WHERE name = 'server')
     WHEN extract(epoch FROM pg_postmaster_start_time()) || ' ' || 'continuum_stamps'::regclass::oid

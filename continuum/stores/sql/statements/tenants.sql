@@ -35,10 +35,10 @@ WHERE s.namespace = $1 AND s.layer = 0
 DELETE FROM continuum_registry WHERE section = 'tokens' AND CASE WHEN section = 'tokens' THEN
     json_extract(value, '$.token.namespace') = $1
     AND ($2 = '' OR json_extract(value, '$.token.profile') = $2) END
-RETURNING name;
+RETURNING name, json_extract(value, '$.token.name');
 
 -- name: drop_tokens.postgres
 DELETE FROM continuum_registry WHERE section = 'tokens' AND CASE WHEN section = 'tokens' THEN
     value::jsonb #>> '{token,namespace}' = $1
     AND ($2 = '' OR value::jsonb #>> '{token,profile}' = $2) END
-RETURNING name;
+RETURNING name, value::jsonb #>> '{token,name}';

@@ -36,11 +36,14 @@ def setup(
 ) -> None:
     """Give a coding agent a memory: add the MCP server and the hooks to its settings.
 
-    Everything else in the settings stays, and a second run changes nothing.
+    Everything else in the settings stays, and a second run changes nothing. With a server's
+    address as --url, and your token in CONTINUUM_TOKEN, a project uses its team's memory.
     """
+    import asyncio
     from importlib import import_module
 
     from continuum import InvalidInput
+    from coordinator.apps.agents import command_lines, team
     from coordinator.apps.agents.hosts import HOSTS
     from coordinator.apps.agents.setup import plan
 
@@ -50,7 +53,23 @@ def setup(
         raise InvalidInput("setup takes no namespace or session: each project gets its own.")
     if not undo:
         import_module("coordinator.apps.mcp")  # which names the extra if it is missing
-    files, warnings = plan(HOSTS[tool], project, None if undo else _store_options(store))
+    host = HOSTS[tool]
+    if undo:
+        files, warnings = plan(host, project, None)
+    elif not store.server:
+        files, warnings = plan(host, project, _store_options(store))
+    elif project is None:
+        raise InvalidInput("A server keeps one project's memory for a token: add --project DIR.")
+    else:
+        member = asyncio.run(team.member(store))
+        options = [f"--{name}={getattr(member, name)}" for name in ("namespace", "profile")]
+        # The namespace `user` stays in the store that the hooks have used so far.
+        local = team.local_store(command_lines.local_url(host, project))
+        saved = _store_options(local)
+        for_hooks = ["--local", saved[1]] if saved[:1] == ["--url"] else []
+        files, warnings = plan(host, project, ["--url", str(member.url), *options], for_hooks)
+        output.note(output.line(f"You are {member.profile} in {member.namespace}."))
+        output.note("The token is not saved: set CONTINUUM_TOKEN for the agent too.")
     changed = [file for file in files if file.changed]
     for file in changed:
         if dry_run:
@@ -76,7 +95,8 @@ def _store_options(store: Store) -> list[str]:
     location = locate(store.url, store.redis_url)
     if location.path is None and location.postgres is None:
         raise InvalidInput("A store in memory would be lost after each hook: name a file.")
-    urls = (location.postgres or str(location.path), location.redis)
+    # With forward slashes, which every shell on Windows leaves alone.
+    urls = (location.path.as_posix() if location.path else location.postgres, location.redis)
     options = []
     for (variable, flag), url in zip(_URL_FLAGS.items(), urls, strict=True):
         if url and not _PASSWORD.search(url):
@@ -100,7 +120,13 @@ def _show_changes(file: "ConfigFile") -> None:
     output.say("\n".join(unified_diff(old, new, name, name, n=0, lineterm="")))
 
 
-def hook(store: Store) -> None:
+def hook(
+    store: Store,
+    local: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="With a server: the store of the namespace `user`."),
+    ] = None,
+) -> None:
     """Answer one hook event of Claude Code, Codex or Cursor, given as JSON on stdin.
 
     It prints the context when a conversation starts and for each prompt, and stores what was said
@@ -108,16 +134,36 @@ def hook(store: Store) -> None:
     """
     from coordinator.apps.agents import hook_process
 
-    hook_process.run(lambda: store)
+    hook_process.run(lambda: (store, local))
 
 
-def project(
+async def project(
+    store: Store,
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A folder in it.")] = Path(),
+    merge: Annotated[
+        str | None,
+        typer.Option(metavar="NAMESPACE", help="Copy this namespace into the project's."),
+    ] = None,
 ) -> None:
     """Print the namespace in which the hooks keep a project's memory."""
     from continuum import InvalidInput
-    from coordinator.apps.agents.projects import namespace_of
+    from coordinator.apps.agents import merging, projects, team
 
     if not folder.is_dir():
         raise InvalidInput(f"{folder} is not a folder.")
-    output.say(namespace_of(folder))
+    if store.server:
+        if merge is not None:
+            raise InvalidInput("--merge needs the store itself, and the URL is a server's.")
+        output.say(str(team.for_project(store, folder).namespace))
+        return
+    async with store.coordinator(embedder=None) as coordinator:
+        namespace = await projects.namespace_of(folder, coordinator.memory)
+        if merge is not None:
+            report = await merging.merge(coordinator, merge, namespace)
+            output.note(
+                f"Entries copied from {merge}: {report.added:,}. Left out because their keys hold "
+                f"another text here: {report.differing:,}. {merge} is unchanged, and out of use."
+            )
+        output.say(namespace)
+        for other in await projects.relatives(folder, namespace, coordinator.memory):
+            output.note(f"{other} also has memory of this project. Add it with --merge {other}")

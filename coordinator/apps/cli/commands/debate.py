@@ -1,17 +1,25 @@
 """`continuum debate`: run a debate from a script, and read or delete those that have concluded."""
 
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from coordinator.apps.cli import output
 from coordinator.apps.cli.frame import Json, Section, Store, Yes, command, group
+from coordinator.apps.cli.options import option
 
 if TYPE_CHECKING:
     from coordinator import Debate, DebateDetails
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The debate's id.")]
 Names = list[str] | None
+
+
+class Turnout(StrEnum):
+    WORKED = "worked"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
 
 
 def register(app: typer.Typer) -> None:
@@ -23,6 +31,9 @@ def register(app: typer.Typer) -> None:
     command(debate, next_, name="next")
     command(debate, transcript)
     command(debate, conclude)
+    command(debate, result)
+    command(debate, records)
+    command(debate, patterns)
     command(debate, delete)
 
 
@@ -38,19 +49,28 @@ async def list_(
         list[str] | None, typer.Argument(metavar="TOPIC", help="List the nearest to this.")
     ] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="At most this many.")] = 20,
+    running: Annotated[bool, typer.Option("--running", help="Those not concluded.")] = False,
     as_json: Json = False,
 ) -> None:
     """List the concluded debates, newest first, whether they stand or not."""
-    async with store.coordinator(model=bool(topic)) as coordinator:
-        if topic:
-            found = await coordinator.similar_debates(" ".join(topic), limit=limit, archived=True)
-        else:
+    words = " ".join(topic or ())
+    found = []
+    async with store.coordinator(model=bool(words) and not running) as coordinator:
+        ongoing = await coordinator.running_debates(words, limit=limit)
+        if words and not running:
+            found = await coordinator.similar_debates(words, limit=limit, archived=True)
+        elif not running:
             found = await coordinator.debates(limit=limit)
     if as_json:
-        output.json(found)
-        return
-    rows = ((d.id, d.committed_at.date(), d.standing, d.topic, d.conclusion) for d in found)
-    output.table(("id", "date", "standing", "topic", "conclusion"), rows)
+        output.json(ongoing if running else found)
+    elif running:
+        progress = ((d.id, d.updated_at.date(), d.round, d.turns, d.topic) for d in ongoing)
+        output.table(("id", "date", "round", "turns", "topic"), progress)
+    else:
+        rows = ((d.id, d.committed_at.date(), d.standing, d.topic, d.conclusion) for d in found)
+        output.table(("id", "date", "standing", "topic", "conclusion"), rows)
+        if ongoing:
+            output.note("Debates that have not concluded are left out: --running lists them.")
 
 
 async def show(store: Store, id: Id, as_json: Json = False) -> None:
@@ -69,16 +89,27 @@ def _summary(debate: "Debate") -> list[tuple[str, object]]:
     facts: list[tuple[str, object]] = [
         ("topic", debate.topic),
         ("conclusion", debate.conclusion),
+        ("rationale", debate.rationale),
+        ("relied on", ", ".join(debate.relied_on)),
+        ("result", _result(debate)),
         ("standing", debate.standing),
         ("replaced by", debate.superseded_by or debate.successor),
         ("reason", debate.reason),
         ("overrules", ", ".join(debate.overrules)),
         ("confidence", f"{debate.confidence:g}{', validated' if debate.validated else ''}"),
-        ("vote", "void: the conclusion was edited" if debate.edited else debate.strength),
+        ("vote", f"{debate.strength}{', on the text before an edit' * debate.edited}"),
         ("agreed", ", ".join(debate.agreed)),
     ]
     facts += [("dissent", f"{each.agent}: {'; '.join(each.reasons)}") for each in debate.dissents]
     return [(label, value) for label, value in facts if value]
+
+
+def _result(debate: "Debate") -> str:
+    if debate.result is None:
+        return ""
+    return ": ".join(
+        filter(None, ["worked" if debate.result.worked else "failed", debate.result.note])
+    )
 
 
 def _course(details: "DebateDetails") -> list[tuple[str, object]]:
@@ -157,6 +188,16 @@ async def transcript(
         output.say(made.text.rstrip("\n"))
 
 
+def _stated(option: str) -> tuple[str, float]:
+    agent, _, share = option.rpartition("=")
+    try:
+        return agent, float(share)
+    except ValueError:
+        raise typer.BadParameter(
+            "give it as AGENT=SHARE, such as ana=0.8.", param_hint="--sure"
+        ) from None
+
+
 async def conclude(
     store: Store,
     id: Id,
@@ -166,6 +207,15 @@ async def conclude(
     agreed: Annotated[Names, typer.Option(metavar="AGENT", help="Once for each.")] = None,
     dissent: Annotated[Names, typer.Option(metavar="AGENT[=WHY]", help="Once for each.")] = None,
     supersedes: Annotated[Names, typer.Option(metavar="ID", help="An overruled debate.")] = None,
+    rationale: Annotated[str, typer.Option(metavar="TEXT", help="Why it won.")] = "",
+    relied_on: Annotated[Names, typer.Option(metavar="KEY", help="An entry it rests on.")] = None,
+    relied_scope: Annotated[
+        str | None,
+        option("--relied-scope", metavar="SCOPE", help="If several have the key.", enum="Scope"),
+    ] = None,
+    sure: Annotated[
+        Names, typer.Option(metavar="AGENT=SHARE", help="A voter's own confidence, 0 to 1.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Commit the outcome of a running debate."""
@@ -173,6 +223,7 @@ async def conclude(
 
     objections = (each.partition("=") for each in dissent or ())
     dissents = [Dissent(agent, [why] if why else []) for agent, _, why in objections]
+    confidences = dict(map(_stated, sure or ()))
     async with store.coordinator() as coordinator:
         debate = await coordinator.open_debate(id)
         result = await debate.conclude(
@@ -182,6 +233,10 @@ async def conclude(
             agreed=agreed or (),
             dissents=dissents,
             supersedes=supersedes,
+            rationale=rationale,
+            relied_on=relied_on or (),
+            relied_scope=relied_scope,
+            confidences=confidences,
         )
     if as_json:
         output.json(result)
@@ -194,6 +249,57 @@ async def conclude(
 
         key, cause = next(iter(result.failed.items()))
         raise ContinuumError(f"{key!r} was not written, so conclude again. {cause}")
+
+
+async def result(
+    store: Store,
+    id: Id,
+    turnout: Annotated[Turnout, typer.Argument(help="`unknown` takes a result back.")],
+    note: Annotated[str, typer.Option(metavar="TEXT", help="What happened.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Record how a decision turned out, or correct that."""
+    worked = None if turnout is Turnout.UNKNOWN else turnout is Turnout.WORKED
+    async with store.coordinator(model=False) as coordinator:
+        debate = await coordinator.record_result(id, worked=worked, note=note)
+    if as_json:
+        output.json(debate)
+    else:
+        output.say("It has no result now." if worked is None else f"Recorded that it {turnout}.")
+
+
+async def records(
+    store: Store,
+    topic: Annotated[
+        list[str] | None, typer.Argument(metavar="TOPIC", help="Count only debates on this.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how often each agent's votes, dissent and critiques were right."""
+    async with store.coordinator(model=bool(topic)) as coordinator:
+        found = await coordinator.track_records(" ".join(topic) if topic else None)
+    if as_json:
+        output.json(found)
+        return
+    rows = (
+        (r.agent, r.debates, r.votes, r.dissents, r.critiques, r.calibration or "") for r in found
+    )
+    output.table(("agent", "debates", "votes", "dissents", "critiques", "calibration"), rows)
+
+
+async def patterns(
+    store: Store,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="At most this many.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """List the patterns that wait for `continuum validate`, the likeliest first."""
+    async with store.coordinator(model=False) as coordinator:
+        found = await coordinator.waiting_patterns(limit=limit)
+    if as_json:
+        output.json(found)
+        return
+    rows = ((e.key, e.worked, e.failed, e.content.partition("\n")[0]) for e in found)
+    output.table(("key", "worked", "failed", "point"), rows)
 
 
 async def delete(store: Store, id: Id, yes: Yes = False, as_json: Json = False) -> None:

@@ -135,7 +135,7 @@ async def patch(
     as_json: Json = False,
 ) -> None:
     """Record a plan's patch, and print its id."""
-    from continuum.formats.text import decode
+    from continuum.formats.files import decode
 
     with output.interruptible():
         text = decode(diff.read(), "The diff")

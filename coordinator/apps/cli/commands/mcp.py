@@ -1,6 +1,7 @@
 """`continuum mcp`."""
 
 import os
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -39,12 +40,18 @@ async def mcp(
 ) -> None:
     """Serve the memory to MCP clients, over stdio unless --http is given."""
     from continuum import InvalidInput
+    from coordinator.apps.agents import team
     from coordinator.apps.agents.projects import namespace_of
 
-    if project is not None:
+    if project is not None and store.server:
+        store = team.for_project(store, project)
+    elif project is not None:
         if store.namespace is not None:
             raise InvalidInput("--project and --namespace both name a namespace: give one.")
-        store = replace(store, namespace=namespace_of(project))
+        async with store.memory(embedder=None) as memory:
+            store = replace(store, namespace=await namespace_of(project, memory))
+    if http and store.server:
+        raise InvalidInput("--http needs the store itself, in which it looks up the tokens.")
     if http:
         await _over_http(store, not read_only, host, port, allow_host or [], require_tokens)
     elif require_tokens or allow_host or (host, port) != (_HOST, _PORT):
@@ -55,13 +62,20 @@ async def mcp(
 
 async def _over_stdio(store: Store, writable: bool) -> None:
     from coordinator import MemoryCoordinator
-    from coordinator.apps.mcp import server, stdio
+    from coordinator.apps.mcp import server
 
     stopped = None
     try:
-        async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
+        async with AsyncExitStack() as opened:
+            coordinator: MemoryCoordinator
+            if store.server:
+                coordinator = client = await opened.enter_async_context(store.client())
+                writable = writable and client.may_write
+            else:
+                memory = await opened.enter_async_context(store.memory())
+                coordinator = await opened.enter_async_context(MemoryCoordinator(memory))
             built = server.build(coordinator, writable=writable)
-            stopped = await stdio.serve(built)
+            stopped = await server.serve(built)
             if built.turns is not None:
                 await built.turns.end()
     finally:
@@ -74,11 +88,11 @@ async def _over_http(
 ) -> None:
     from coordinator import MemoryCoordinator
     from coordinator.apps.mcp.http import PATH, application
-    from coordinator.apps.web import origins, serving
+    from coordinator.apps.web import guard, serving
 
     async with store.memory() as memory, MemoryCoordinator(memory) as coordinator:
         guarded = await serving.needs_tokens(memory, host, names, require_tokens)
-        hosts = origins.allowed(names)
+        hosts = guard.allowed(names)
         with serving.listen(host, port) as listener:
             async with application(
                 coordinator, writable=writable, require_tokens=guarded, hosts=hosts

@@ -18,7 +18,6 @@ Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip this many fi
 Limit = Annotated[
     int, typer.Option("--limit", "-n", min=0, metavar="N", help="At most this many; 0 is all.")
 ]
-_EVERY_HIT = 2**31
 
 
 def register(app: typer.Typer) -> None:
@@ -102,9 +101,11 @@ async def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")],
     limit: Limit = 10,
     offset: Offset = 0,
-    all_tiers: Annotated[bool, typer.Option("--all-tiers", help="Include cold entries.")] = False,
+    all_tiers: Annotated[
+        bool, typer.Option("--all-tiers", help="Take any match among unused entries.")
+    ] = False,
     archived: Annotated[
-        bool, typer.Option("--archived", help="Include cold and forgotten entries.")
+        bool, typer.Option("--archived", help="Also search what was replaced, retracted or pruned.")
     ] = False,
     as_of: Annotated[
         str | None, typer.Option(metavar="TIME", help="Search the versions of that time.")
@@ -114,6 +115,7 @@ async def search(
     as_json: Json = False,
 ) -> None:
     """Find entries by keyword and meaning, best first."""
+    from continuum.model import checks
     from coordinator.apps.cli import listings
 
     then = options.moment(as_of, "--as-of")
@@ -121,7 +123,7 @@ async def search(
         with output.progress("Searching"):
             hits = await memory.search(
                 " ".join(query),
-                limit=limit or _EVERY_HIT,
+                limit=limit or checks.RESULTS,
                 offset=offset,
                 as_of=then,
                 all_tiers=all_tiers,
@@ -134,7 +136,9 @@ async def search(
     elif hits:
         listings.print_hits(hits, explain=explain)
     else:
-        wider = "" if archived else " --archived also looks at cold and forgotten entries."
+        wider = (
+            "" if archived else " --archived also looks at what was replaced, retracted or pruned."
+        )
         output.note(f"Nothing matches.{wider}")
 
 

@@ -37,6 +37,9 @@ async def serve(
     max_body: Annotated[
         int | None, typer.Option(min=1, metavar="BYTES", help="The largest body. Default: 8 MiB.")
     ] = None,
+    max_import: Annotated[
+        int | None, typer.Option(min=1, metavar="BYTES", help="The largest import. Default: 1 GiB.")
+    ] = None,
 ) -> None:
     """Serve the dashboard and the HTTP API."""
     from coordinator import MemoryCoordinator
@@ -50,6 +53,7 @@ async def serve(
             require_tokens=require_tokens,
             allowed_hosts=allow_host or (),
             max_body=max_body or web.MAX_BODY,
+            max_import=max_import or web.MAX_IMPORT,
         )
         server = serving.Server(app)
         with serving.listen(host, port) as listener, serving.stopped_by_signals(server):

@@ -1,8 +1,7 @@
 """`continuum config` and `audit`."""
 
 import json
-import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,8 +11,6 @@ from coordinator.apps.cli.frame import Json, Section, Store, command
 if TYPE_CHECKING:
     from continuum.model.audit import AuditEvent
     from coordinator.admin.tenant import Configuration
-
-_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmgt])(i?)b", re.IGNORECASE)
 
 
 def register(app: typer.Typer) -> None:
@@ -50,30 +47,31 @@ async def config(
         _print_configuration(memory.namespace, configuration)
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def _assignment(text: str) -> tuple[str, str | None]:
     from continuum import InvalidInput
 
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise InvalidInput(f"Write NAME=VALUE, as in hot_tokens=4000, and not {text!r}.")
-    size = _SIZE.fullmatch(value)
-    if size and name == "max_bytes":
-        unit = (1024 if size[3] else 1000) ** ("kmgt".index(size[2].lower()) + 1)
-        return name, round(float(size[1]) * unit)
-    try:
-        return name, json.loads(value.lower())
-    except (ValueError, RecursionError):
-        raise InvalidInput(f"{name} must be a number, true or false, and not {value!r}.") from None
+    return name, None if value == "null" else value
 
 
 def _print_configuration(namespace: str, configuration: "Configuration") -> None:
     holds = f"{output.count(configuration.entries, 'entry')} in {configuration.bytes:,} bytes"
     output.say(output.line(f"Namespace {namespace} holds {holds}"), "bold")
+    if configuration.fast_elsewhere:
+        fast = output.count(configuration.fast_elsewhere, "fast entry")
+        output.say(f"Not counted here: {fast} in other processes.")
     rows = [
-        (name, _shown(value), "stored" if name in configuration.stored else "")
-        for name, value in configuration.effective.items()
+        (
+            each.name,
+            _shown(configuration.effective[each.name]),
+            "stored" if each.name in configuration.stored else "",
+            f"{each.label}. {each.meaning}",
+        )
+        for each in configuration.settings
     ]
-    output.table(("name", "value", ""), rows)
+    output.table(("name", "value", "", "meaning"), rows)
 
 
 def _shown(value: float | None) -> str:
@@ -85,6 +83,11 @@ async def audit(
     action: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as delete, erase or export.")
     ] = None,
+    key: Annotated[str, typer.Option(metavar="TEXT", help="Part of an entry's key.")] = "",
+    whole_key: Annotated[bool, typer.Option("--whole-key", help="--key is all of it.")] = False,
+    by: Annotated[
+        str, typer.Option(metavar="TEXT", help="Part of a token's id or name, a user or a profile.")
+    ] = "",
     all_namespaces: Annotated[
         bool, typer.Option("--all-namespaces", help="Cover the whole store.")
     ] = False,
@@ -97,7 +100,13 @@ async def audit(
 
     async with store.memory(model=False) as memory:
         events = await Tenant(memory).audit(
-            action=action, all_namespaces=all_namespaces, limit=limit, offset=offset
+            action=action,
+            key=key,
+            whole_key=whole_key,
+            by=by,
+            all_namespaces=all_namespaces,
+            limit=limit,
+            offset=offset,
         )
     if as_json:
         output.json(events)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal, cast
 
 import typer
 
-from coordinator.apps.cli import output, unheeded
+from coordinator.apps.cli import output
+from coordinator.apps.cli import store as unheeded
 from coordinator.apps.cli.frame import Json, Section, Store, command, group
+from coordinator.apps.cli.readiness import readiness
 
 if TYPE_CHECKING:
     from coordinator.transfer.reports import ImportReport
@@ -27,6 +29,7 @@ ImportFormat = Literal[
     "chatgpt",
     "claude",
     "transcript",
+    "aider",
     "continuum",
 ]
 _SKIPS_SHOWN = 40
@@ -60,6 +63,17 @@ def _on_disk(path: Path) -> Iterator[Path]:
         yield copy
 
 
+@contextmanager
+def _naming_options() -> Iterator[None]:
+    from continuum import InvalidInput
+    from continuum.formats.files import NeedsOption
+
+    try:
+        yield
+    except NeedsOption as error:
+        raise InvalidInput(f"{error} The option is --{error.option.replace('_', '-')}.") from None
+
+
 async def import_path(
     store: Store,
     path: Annotated[Path, typer.Argument(metavar="FILE|DIR", help="What to read; - for stdin.")],
@@ -77,6 +91,9 @@ async def import_path(
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2026 in a CSV file.")
     ] = None,
+    into: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Copy an export into this namespace.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Bring in notes, agents' rules, chats, another tool's memory, or a Continuum export.
@@ -86,7 +103,7 @@ async def import_path(
     """
     # Searches make the vectors later. An embedder that is named must still claim the store.
     named = store.arguments()["embedder"] != "auto"
-    with _on_disk(path) as source:
+    with _on_disk(path) as source, _naming_options():
         async with store.coordinator(model=named and not dry_run) as coordinator:
             with output.progress("Importing") as progress:
                 report = await coordinator.import_path(
@@ -98,8 +115,13 @@ async def import_path(
                     date_order=date_order,
                     namespace=store.namespace,  # as typed: a variable never narrows a restore
                     profile=store.profile,
+                    into=into,
                     progress=progress,
                 )
+            added = report.added and not dry_run
+            searchable = (
+                await readiness(store, coordinator.memory, report.namespaces) if added else ""
+            )
     if report.files and all(file.format == "continuum" for file in report.files):
         typed = {"--shared": shared, "--session": store.session, "--date-order": date_order}
         for option in (name for name, value in {**typed, "--encoding": encoding}.items() if value):
@@ -108,12 +130,16 @@ async def import_path(
         output.json(report)
     else:
         _tell(report)
+        if searchable:
+            output.note(searchable)
 
 
 def _tell(report: "ImportReport") -> None:
     for file in report.files:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(file.kinds.items()))
         output.say(f"{output.line(str(file.path))} ({file.format}): {kinds or 'no entries'}")
+        if not file.encoding.startswith("utf"):
+            output.note(f"  Read as {file.encoding}. --encoding names another.")
         for remark in file.remarks:
             output.note(f"  {output.line(remark)}")
     skipped = list(zip(report.skipped, report.skip_reasons, strict=True))

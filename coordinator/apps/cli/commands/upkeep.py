@@ -1,4 +1,4 @@
-"""`continuum gc`, `prune` and `reindex`."""
+"""`continuum gc`, `prune`, `reindex` and `worker`."""
 
 import sys
 from collections import Counter
@@ -13,12 +13,14 @@ from coordinator.apps.cli.frame import Json, Section, Store, Yes, command
 if TYPE_CHECKING:
     from coordinator import Moved
 
-_MOST_LISTED = 20
-
 
 def register(app: typer.Typer) -> None:
     for function in (gc, prune, reindex):
         command(app, function, Section.UPKEEP)
+    command(app, worker, Section.APPS)
+
+
+_MOST_LISTED = 20
 
 
 async def gc(
@@ -32,7 +34,7 @@ async def gc(
 
     It also reclaims the space of what has expired or was deleted.
     """
-    from coordinator.admin.backlog import finish_cycle
+    from coordinator.admin.activity import finish_cycle
 
     async with store.coordinator(model=False) as coordinator:
         begun = await coordinator.run_cycle(cycle)
@@ -108,8 +110,43 @@ async def reindex(store: Store, as_json: Json = False) -> None:
     async with store.memory(embedder="auto" if wanted == "auto" else None) as memory:
         with output.progress("Embedding") as advance:
             embedded = await memory.reindex(wanted, progress=advance)
-        name = (await memory.stats()).embedder
+        stats = await memory.stats()
+    name = stats.embedder
     if as_json:
         output.json({"embedded": embedded, "embedder": name})
     else:
         output.say(f"Embedded {output.count(embedded, 'entry')}. The store uses {name}.")
+        if not stats.unembedded:
+            output.aside("Search by meaning is ready.")
+
+
+async def worker(
+    store: Store,
+    once: Annotated[bool, typer.Option("--once", help="Do what is waiting, then exit.")] = False,
+    name: Annotated[str | None, typer.Option(help="Its name in the list of workers.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Promote, find patterns, embed, drain backlogs and sweep, in all namespaces.
+
+    Any number of workers can share a store. SIGTERM or Ctrl-C ends one cleanly.
+    """
+    import asyncio
+    import signal
+
+    from coordinator import Worker
+
+    async with store.memory() as memory:
+        running, loop = Worker(memory, name=name), asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(running.stop))
+        if once:
+            await running.run_once()
+        else:
+            output.note(f"Worker {running.name} is running. Ctrl-C stops it.")
+            await running.run()
+    status = running.status
+    if as_json:
+        output.json(status)
+    else:
+        done = ", ".join(f"{job} {count:,}" for job, count in status.done.items())
+        output.say(f"Entries handled: {done or 'none'}.")

@@ -12,8 +12,8 @@ from continuum.model import checks
 from continuum.search.query import Query as Search
 from coordinator import MemoryCoordinator
 from coordinator.admin.browsing import Browsing
-from coordinator.apps.web.asking import View
 from coordinator.apps.web.bodies import Body
+from coordinator.apps.web.callers import View
 from coordinator.apps.web.replies import Json, returns
 from coordinator.apps.web.routes.memory import Filtering
 
@@ -77,12 +77,25 @@ class Skipped(msgspec.Struct):
     reason: str
 
 
+class Changed(msgspec.Struct):
+    """An `entry` as it now is. `was` is its version before, which tells if others edited it too."""
+
+    index: int
+    was: int
+    entry: Mention
+
+
 class Tally(msgspec.Struct):
     done: int
     skipped: list[Skipped]
 
 
+class ChangeTally(Tally):
+    changed: list[Changed]
+
+
 _T = TypeVar("_T", bound=Named)
+_R = TypeVar("_R")
 
 
 @router.get("/matches", responses=returns(Matches))
@@ -91,7 +104,7 @@ async def matches(
     filters: Filtering,
     q: str | None = None,
     all_profiles: bool = False,
-    all_tiers: Annotated[bool, Query(description="Search cold entries too.")] = False,
+    all_tiers: Annotated[bool, Query(description="Take any match among unused entries.")] = False,
 ) -> Json:
     """Name every entry that `GET /api/memory` would page through. No read is counted."""
     memory = view.memory
@@ -118,7 +131,7 @@ def _mention(entry: Entry) -> Mention:
     return Mention(**fields)
 
 
-@router.post("/bulk", responses=returns(Tally))
+@router.post("/bulk", responses=returns(ChangeTally))
 async def change_many(view: View, body: Change) -> Json:
     """Change each entry on its own. One that cannot be changed is skipped, with the reason."""
     tags = checks.tags(body.tags)
@@ -126,27 +139,31 @@ async def change_many(view: View, body: Change) -> Json:
     if bool(tags) == (body.action in marks):
         raise InvalidInput("tags are needed by tag and untag, and by no other action.")
 
-    async def change(target: Named) -> None:
+    async def change(target: Named) -> tuple[Entry, Entry]:
+        newest = await view.memory.history(target.key, scope=target.scope, limit=1, reverse=True)
+        if not newest:
+            raise NotFound
         if tags:
-            await _retag(view, target, tags, add=body.action == "tag")
-        else:
-            await marks[body.action](target.key, scope=target.scope)
+            return newest[0], await _retag(view, newest[0], tags, add=body.action == "tag")
+        return newest[0], await marks[body.action](target.key, scope=target.scope)
 
-    return Json(await _each(body.entries, change))
+    results, skipped = await _each(body.entries, change)
+    changed = [Changed(n, old.version, _mention(new)) for n, (old, new) in results.items()]
+    return Json(ChangeTally(len(results), skipped, changed))
 
 
-async def _retag(view: MemoryCoordinator, target: Named, tags: Sequence[str], *, add: bool) -> None:
-    entry = await view.memory.get(target.key, scope=target.scope, touch=False)
-    if entry is None:
+async def _retag(view: MemoryCoordinator, entry: Entry, tags: Sequence[str], *, add: bool) -> Entry:
+    if entry.archived:
         raise NotFound
     if add:
         wanted = [*entry.tags, *(tag for tag in tags if tag not in entry.tags)]
     else:
         wanted = [tag for tag in entry.tags if tag not in tags]
-    if wanted != list(entry.tags):
-        await view.memory.update(
-            entry.key, scope=entry.scope, tags=wanted, if_version=entry.version
-        )
+    if wanted == list(entry.tags):
+        return entry
+    return await view.memory.update(
+        entry.key, scope=entry.scope, tags=wanted, if_version=entry.version
+    )
 
 
 @router.delete("/bulk", responses=returns(Tally))
@@ -161,15 +178,21 @@ async def delete_many(view: View, body: Deletion) -> Json:
             if await view.memory.history(target.key, scope=target.scope):
                 raise
 
-    return Json(await _each(body.entries, delete))
+    results, skipped = await _each(body.entries, delete)
+    return Json(Tally(len(results), skipped))
 
 
-async def _each(targets: Sequence[_T], act: Callable[[_T], Awaitable[None]]) -> Tally:
-    """A fault of the store ends the request. All of these actions are safe to repeat."""
-    skipped = []
+async def _each(
+    targets: Sequence[_T], act: Callable[[_T], Awaitable[_R]]
+) -> tuple[dict[int, _R], list[Skipped]]:
+    """The results by index, and what was skipped.
+
+    A fault of the store ends the request. All of these actions are safe to repeat.
+    """
+    results, skipped = {}, []
     for index, target in enumerate(targets):
         try:
-            await act(target)
+            results[index] = await act(target)
         except (NotFound, Conflict, InvalidInput, QuotaExceeded) as error:
             skipped.append(Skipped(index, _REASONS.get(type(error), str(error))))
-    return Tally(len(targets) - len(skipped), skipped)
+    return results, skipped

@@ -1,15 +1,23 @@
-"""A debate while it runs, all that was said in one, and deleting one."""
+"""A debate while it runs, all that was said in one, its result, and deleting one."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import Field, StrictBool
 
-from continuum import Conflict, NotFound
-from coordinator import Context, DebateDetails, RunningDebate, Turn
-from coordinator.apps.web.asking import KEY, Key, View
+from continuum import Conflict, Entry, NotFound
+from coordinator import (
+    Context,
+    Debate,
+    DebateDetails,
+    DebateInProgress,
+    RunningDebate,
+    TrackRecord,
+    Turn,
+)
 from coordinator.apps.web.bodies import Body
+from coordinator.apps.web.callers import KEY, Key, View
 from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(tags=["knowledge"])
@@ -27,6 +35,11 @@ class Saying(Body):
 
 class RoundEnd(Body):
     round: int = Field(ge=1, description="The round to finish, so that a retry finishes no other.")
+    note: str = ""
+
+
+class Result(Body):
+    worked: StrictBool | None = Field(description="Null takes the result back.")
     note: str = ""
 
 
@@ -54,6 +67,17 @@ async def _state(debate: RunningDebate) -> Json:
 async def open_debate(view: View, body: Opening) -> Json:
     """Start a debate, or resume the one with this id. `POST /api/debates` concludes it."""
     return await _state(await view.open_debate(body.id, body.topic))
+
+
+@router.get("/running-debates", responses=returns(list[DebateInProgress]))
+async def running_debates(
+    view: View,
+    topic: Annotated[str, Query(description="Words of the topic, whole or in part.")] = "",
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Json:
+    """The debates that have not concluded, the last to change first."""
+    return Json(await view.running_debates(topic, limit=limit, offset=offset))
 
 
 @router.get(f"/running-debates/{KEY}", responses=returns(Running))
@@ -93,6 +117,32 @@ async def debate_details(view: View, key: Key) -> Json:
     if details is None:
         raise NotFound(f"There is no debate with the id {key!r}.")
     return Json(details)
+
+
+@router.put(f"/debate-results/{KEY}", responses=returns(Debate))
+async def record_result(view: View, key: Key, body: Result) -> Json:
+    """Record how a decision turned out. Doing so again corrects it, and undoes what it did."""
+    return Json(await view.record_result(key, worked=body.worked, note=body.note))
+
+
+@router.get("/track-records", responses=returns(list[TrackRecord]))
+async def track_records(
+    view: View,
+    topic: Annotated[str | None, Query(description="Count only the debates on this.")] = None,
+) -> Json:
+    """How often each agent's votes, dissent and critiques were right."""
+    return Json(await view.track_records(topic))
+
+
+@router.get("/waiting-patterns", responses=returns(list[Entry]))
+async def waiting_patterns(
+    view: View,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    all_profiles: bool = False,
+) -> Json:
+    """The patterns that wait to be validated, the likeliest first."""
+    return Json(await view.waiting_patterns(limit=limit, offset=offset, all_profiles=all_profiles))
 
 
 @router.delete(f"/debates/{KEY}", responses=returns(DebateDeleted))

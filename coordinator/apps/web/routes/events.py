@@ -6,9 +6,9 @@ from contextlib import suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from continuum import ContinuumError
-from continuum.storage import EventStream
+from continuum.engine.events import EventStream
 from coordinator.admin.access_tokens import Tokens
-from coordinator.apps.web.asking import Bearer, View
+from coordinator.apps.web.callers import Bearer, View
 from coordinator.apps.web.guard import secret_of
 from coordinator.apps.web.replies import encode
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 
 from continuum import Entry, NotFound, Scope
 from continuum.graph.values import Edit, GraphStats, Match, Node, PastPlan, Reached, Subgraph
-from coordinator.admin.relations import Relations, relations
-from coordinator.apps.web.asking import KEY, Key, View
+from coordinator.admin.browsing import Relations, relations
+from coordinator.apps.web.callers import KEY, Key, View
 from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(prefix="/graph", tags=["graph"])

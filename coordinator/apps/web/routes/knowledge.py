@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from continuum import Entry, NotFound, Scope
-from coordinator.apps.web.asking import KEY, Key, View
-from coordinator.apps.web.bodies import Outcome, Retraction
+from coordinator.apps.web.bodies import Outcome, Replacement, Retraction
+from coordinator.apps.web.callers import KEY, Key, View
 from coordinator.apps.web.replies import Json, Prompt, returns
 from coordinator.knowledge.consensus import Debate
 from coordinator.knowledge.critiques import CritiqueGroup
@@ -94,12 +94,24 @@ async def validate(
     return Json(await view.validate(key, confidence=confidence, scope=scope))
 
 
+@router.post(f"/replace/{KEY}", responses=returns(Entry))
+async def replace(view: View, key: Key, body: Replacement, scope: Scope | None = None) -> Json:
+    """Archive an entry in favour of a new text, which takes over its details, pin and expiry."""
+    return Json(await view.replace(key, scope=scope, **body.given()))
+
+
 @router.post(f"/supersede/{KEY}", responses=returns(Entry))
 async def supersede(
-    view: View, key: Key, by: str, body: Retraction | None = None, scope: Scope | None = None
+    view: View,
+    key: Key,
+    by: str,
+    body: Retraction | None = None,
+    scope: Scope | None = None,
+    by_scope: Scope | None = None,
 ) -> Json:
     """Archive an entry in favour of the one whose key is `by`, and return that one."""
-    return Json(await view.supersede(key, by=by, reason=body.reason if body else "", scope=scope))
+    given = body.given() if body else {}
+    return Json(await view.supersede(key, by=by, scope=scope, by_scope=by_scope, **given))
 
 
 @router.post(f"/retract/{KEY}", responses=returns(Entry))
@@ -107,4 +119,4 @@ async def retract(
     view: View, key: Key, body: Retraction | None = None, scope: Scope | None = None
 ) -> Json:
     """Archive an entry that is not true. `restore` brings it back."""
-    return Json(await view.retract(key, reason=body.reason if body else "", scope=scope))
+    return Json(await view.retract(key, scope=scope, **(body.given() if body else {})))

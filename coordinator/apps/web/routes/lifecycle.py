@@ -7,13 +7,17 @@ import msgspec
 from fastapi import APIRouter, Query
 
 from continuum import Entry, Scope
-from coordinator import MemoryCoordinator
-from coordinator.apps.web.asking import KEY, Caller, Key, View
+from coordinator import Explanation, MemoryCoordinator
+from coordinator.admin import left_out
+from coordinator.apps.web.callers import KEY, Caller, Key, View
 from coordinator.apps.web.replies import Json, Prompt, returns
 from coordinator.heat.cycle import CycleReport, PruneReport
 from coordinator.promotion.report import PromotionReport
 
 router = APIRouter(tags=["lifecycle"])
+_Held = Annotated[bool, Query(description="Leave out the turns of this session.")]
+_Offset = Annotated[int, Query(ge=0, le=10**9)]
+_Limit = Annotated[int, Query(ge=1, le=100)]
 _MARKS = (
     MemoryCoordinator.pin,
     MemoryCoordinator.unpin,
@@ -41,7 +45,7 @@ async def history(
     key: Key,
     scope: Scope | None = None,
     limit: Annotated[int | None, Query(ge=1, le=10**9)] = None,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: _Offset = 0,
     reverse: Annotated[bool, Query(description="Give the newest first.")] = False,
 ) -> Json:
     """An entry's versions, oldest first."""
@@ -104,15 +108,58 @@ async def context(
     budget: Annotated[int | None, Query(ge=1)] = None,
     keys: Annotated[bool, Query(description="Give each line's key.")] = False,
     touch: Annotated[bool, Query(description="Count the matches as read.")] = True,
+    held: _Held = False,
 ) -> Json:
     """The hot set, then the best other entries for `task`, in at most `budget` tokens."""
     settings = view.memory.settings
     budget = budget or settings.hot_tokens + settings.warm_tokens
-    built = await view.context(task, budget=budget, keys=keys, touch=touch)
+    built = await view.context(task, budget=budget, keys=keys, touch=touch, held=held)
     return Json(Prompt.of(built, budget))
+
+
+@router.get("/context/explain", responses=returns(Explanation))
+async def explain(
+    view: View,
+    key: str,
+    task: str = "",
+    scope: Scope | None = None,
+    budget: Annotated[int | None, Query(ge=1)] = None,
+    keys: Annotated[bool, Query(description="Whether the context gives keys.")] = False,
+    held: _Held = False,
+) -> Json:
+    """Why the context for `task` shows an entry, or why it does not."""
+    return Json(await view.explain(task, key, scope=scope, budget=budget, keys=keys, held=held))
+
+
+@router.get("/context/left-out", responses=returns(left_out.Omissions))
+async def left_out_of_context(
+    view: View,
+    task: str = "",
+    budget: Annotated[int | None, Query(ge=1)] = None,
+    offset: _Offset = 0,
+    limit: _Limit = 50,
+) -> Json:
+    """The hot entries that the context for `task` does not show, and why each is left out."""
+    return Json(await left_out.of_context(view, task, budget, offset, limit))
+
+
+@router.get("/user-profile", responses=returns(Prompt))
+async def user_profile(
+    view: View,
+    budget: Annotated[int, Query(ge=1)] = 2500,
+    keys: Annotated[bool, Query(description="Give each line's key.")] = False,
+) -> Json:
+    """The user's lasting facts and preferences, by subject."""
+    return Json(Prompt.of(await view.user_profile(budget=budget, keys=keys), budget))
 
 
 @router.get("/bank", responses=returns(Bank))
 async def bank(view: View) -> Json:
     """The hot set as Markdown."""
     return Json(Bank(await view.bank()))
+
+
+@router.get("/bank/left-out", responses=returns(left_out.Omissions))
+async def left_out_of_bank(view: View, offset: _Offset = 0, limit: _Limit = 50) -> Json:
+    """The hot entries that the bank does not show, and why each is left out."""
+    return Json(await left_out.of_bank(view, offset, limit))

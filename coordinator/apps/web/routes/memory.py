@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from continuum import Entry, Heat, Hit, InvalidInput, Kind, NotFound, Scope, Tier
 from continuum.search.query import Query as Search
 from coordinator.admin.browsing import Browsing
+from coordinator.admin.known_texts import is_known
 from coordinator.apps.neighbours import nearest_to
-from coordinator.apps.web.asking import KEY, Key, View
 from coordinator.apps.web.bodies import (
     EntryChanges,
     NewEntry,
@@ -19,6 +19,7 @@ from coordinator.apps.web.bodies import (
     UpdateWrite,
     Writes,
 )
+from coordinator.apps.web.callers import KEY, Key, View
 from coordinator.apps.web.replies import Json, returns
 from coordinator.transaction import Transaction
 
@@ -35,9 +36,13 @@ class Row(Entry, frozen=True):
 
 
 class Added(Entry, frozen=True):
-    """A new entry. `similar` has the three nearest others, if they were looked for and found."""
+    """A new entry. `similar` has the three nearest others, if they were looked for and found.
+
+    A `known` text had its entry already, which has gained what was given, and lost nothing.
+    """
 
     similar: list[Row] | None = None
+    known: bool = False
 
 
 class Page(msgspec.Struct):
@@ -88,8 +93,8 @@ async def list_or_search(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     reverse: Annotated[bool, Query(description="List the newest first.")] = False,
     all_profiles: bool = False,
-    all_tiers: Annotated[bool, Query(description="Search cold entries too.")] = False,
-    archived: Annotated[bool, Query(description="Search forgotten entries too.")] = False,
+    all_tiers: Annotated[bool, Query(description="Take any match among unused entries.")] = False,
+    archived: Annotated[bool, Query(description="Search the archive too.")] = False,
     as_of: Annotated[str | None, Query(description="Search as at this ISO 8601 time.")] = None,
     touch: Annotated[bool, Query(description="Count the hits as read.")] = True,
 ) -> Json:
@@ -136,10 +141,11 @@ async def add(
     if body.tier is not None and not body.replaces:
         return Json(await view.memory.put(**body.given("replaces")), 201)
     arguments = body.given("tier") if body.tier is None else body.given()
+    known = body.key is None and await is_known(view.memory, body.content, body.scope)
     entry = await view.memory.remember(**arguments)
     nearest = await nearest_to(view.memory, entry) if similar else None
     rows = None if nearest is None else list(map(_hit_row, nearest))
-    return Json(Added(**msgspec.structs.asdict(entry), similar=rows), 201)
+    return Json(Added(**msgspec.structs.asdict(entry), similar=rows, known=known), 201)
 
 
 @router.get("/similar", responses=returns(list[Row]))

@@ -1,21 +1,54 @@
 """What a namespace holds and how it is doing."""
 
+import dataclasses
 from datetime import datetime
-from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from msgspec.structs import asdict, replace
 
-from continuum import Entry, Stats, Tier
+from continuum import ContinuumMemory, Entry, Stats, Tier
+from continuum.engine.process_reports import Report
 from continuum.support.meters import BUCKETS
+from coordinator import MemoryCoordinator
 from coordinator.admin.access_tokens import Access
-from coordinator.admin.activity import Activity
-from coordinator.admin.clusters import Clusters, clusters
-from coordinator.apps.web import overview
-from coordinator.apps.web.asking import Caller, View
+from coordinator.admin.activity import Activity, with_fast_tiers
+from coordinator.admin.health import Health, Verdict, health
+from coordinator.apps.web.callers import Caller, Rights, View
 from coordinator.apps.web.replies import Json, returns
 from coordinator.background.heartbeat import WorkerStatus
+
+# The state of one namespace, gathered once for the dashboard and for Prometheus.
+
+
+class Readings(msgspec.Struct):
+    """`stats` covers every profile, and the fast tiers of all running processes."""
+
+    stats: Stats
+    health: Health
+    processes: list[Report]
+
+
+async def stats_of(view: MemoryCoordinator, *, all_profiles: bool, tenant: bool) -> Stats:
+    """A tenant, which is the holder of a token, gets no figure that mixes namespaces."""
+    stats = await view.memory.stats(all_profiles=all_profiles)
+    return replace(stats, counters={}) if tenant else stats
+
+
+async def workers_of(view: MemoryCoordinator, *, tenant: bool) -> list[WorkerStatus]:
+    return as_told(await view.workers(), tenant=tenant)
+
+
+def as_told(workers: list[WorkerStatus], *, tenant: bool) -> list[WorkerStatus]:
+    return [replace(each, done={}, failures=0) for each in workers] if tenant else workers
+
+
+async def readings(view: MemoryCoordinator, *, tenant: bool) -> Readings:
+    stats = await stats_of(view, all_profiles=True, tenant=tenant)
+    processes = await Activity(view.memory).processes()
+    stats = with_fast_tiers(stats, processes)
+    return Readings(stats, await health(view, stats, all_profiles=True), processes)
+
 
 router = APIRouter(tags=["status"])
 _EXPIRING = 6
@@ -48,10 +81,10 @@ class Flow(msgspec.Struct):
     moves: dict[str, int]
 
 
-class Overview(overview.Readings):
+class Overview(Readings):
     """`buckets` are the upper bounds of the latency histograms, and `ttls` the tiers', in seconds.
 
-    The entries in `expiring` have only the start of their content, and no metadata.
+    `expiring` is what the clock will delete next, with only the start of each text and no metadata.
     `lost_workers` fell silent in the last day, and no new worker has taken their place.
     """
 
@@ -64,13 +97,28 @@ class Overview(overview.Readings):
     lost_workers: list[WorkerStatus]
 
 
+async def _exists(memory: ContinuumMemory, caller: Rights, request: Request) -> bool:
+    """For a namespace that holds no entries. A token's own, and the server's, are always meant."""
+    own = request.app.state.coordinator.memory
+    return caller.tenant or memory.namespace == own.namespace or await Activity(memory).begun()
+
+
+def _as_unknown(state: Health, namespace: str) -> Health:
+    """A mistyped name must not pass for a healthy namespace."""
+    verdict, reasons = state.verdict, state.reasons
+    if verdict is Verdict.HEALTHY:
+        verdict, reasons = Verdict.ATTENTION, ()
+    reasons = (*reasons, f"No such namespace: {namespace}.")
+    return dataclasses.replace(state, verdict=verdict, reason=" ".join(reasons), reasons=reasons)
+
+
 @router.get("/access", responses=returns(Viewer))
 async def access(view: View, caller: Caller, request: Request) -> Json:
     memory, own = view.memory, request.app.state.coordinator.memory
     # A token's own names, and the server's, are meant even while they hold nothing.
     namespaces = {memory.namespace} if caller.tenant else {*await memory.namespaces()}
     profiles = {memory.profile} if caller.profile else {*await memory.profiles()}
-    exists = memory.namespace in {*namespaces, own.namespace} or await Activity(memory).begun()
+    exists = memory.namespace in namespaces or await _exists(memory, caller, request)
     return Json(
         Viewer(
             memory.namespace,
@@ -90,33 +138,28 @@ async def access(view: View, caller: Caller, request: Request) -> Json:
 @router.get("/stats", responses=returns(Stats))
 async def stats(view: View, caller: Caller, all_profiles: bool = False) -> Json:
     """`counters` are the whole process's, so they are empty for a token."""
-    return Json(await overview.stats_of(view, all_profiles=all_profiles, tenant=caller.tenant))
+    return Json(await stats_of(view, all_profiles=all_profiles, tenant=caller.tenant))
 
 
 @router.get("/overview", responses=returns(Overview))
-async def namespace_overview(view: View, caller: Caller) -> Json:
+async def namespace_overview(view: View, caller: Caller, request: Request) -> Json:
     """All that the dashboard's first page shows, for the whole namespace."""
     caller.require_every_profile()
     activity, tenant = Activity(view.memory), caller.tenant
     soonest = await activity.expiring(_EXPIRING)
     flows = await activity.flows()
+    found = await readings(view, tenant=tenant)
+    if not found.stats.entries and not await _exists(view.memory, caller, request):
+        found.health = _as_unknown(found.health, view.memory.namespace)
     return Json(
         Overview(
-            **asdict(await overview.readings(view, tenant=tenant)),
+            **asdict(found),
             at=activity.now(),
-            workers=await overview.workers_of(view, tenant=tenant),
+            workers=await workers_of(view, tenant=tenant),
             flows=[Flow(flow.at, flow.moves) for flow in flows if flow.moves],
             expiring=[replace(e, content=e.content[:_PREVIEW], metadata={}) for e in soonest],
             buckets=BUCKETS,
             ttls={tier.value: view.memory.settings.tier_ttl(tier) for tier in Tier},
-            lost_workers=overview.as_told(await activity.lost_workers(), tenant=tenant),
+            lost_workers=as_told(await activity.lost_workers(), tenant=tenant),
         )
     )
-
-
-@router.get("/clusters", responses=returns(Clusters))
-async def embedding_clusters(
-    view: View, limit: Annotated[int, Query(ge=1, le=1000)] = 500, all_profiles: bool = False
-) -> Json:
-    """The newest hot and warm entries on a plane, where like ones lie together."""
-    return Json(await clusters(view.memory, limit, all_profiles=all_profiles))

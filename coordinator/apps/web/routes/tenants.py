@@ -4,20 +4,22 @@ from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Body, Query, Request
+from pydantic import Field, StrictBool
 
 from continuum import InvalidInput
 from continuum.model.audit import Action, AuditEvent
 from coordinator.admin.fleet import Fleet, FleetRow, Order
 from coordinator.admin.tenant import Configuration, Tenant
 from coordinator.apps.web import bodies
-from coordinator.apps.web.asking import Caller, View
-from coordinator.apps.web.replies import Json, Refused, returns
-from coordinator.apps.web.rights import Rights
+from coordinator.apps.web.callers import Caller, Rights, View
+from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(tags=["tenants"])
 Changes = Annotated[
-    dict[str, bool | int | float | None],
-    Body(max_length=100, examples=[{"hot_tokens": 4000, "max_entries": None}]),
+    dict[str, bool | int | float | str | None],
+    Body(
+        max_length=100, examples=[{"hot_tokens": 4000, "max_bytes": "200MB", "max_entries": None}]
+    ),
 ]
 
 
@@ -41,13 +43,18 @@ class Target(bodies.Body):
     namespace: str | None = None
     profile: str | None = None
     session: str | None = None
+    all_profiles: StrictBool = Field(False, description="Erase every profile's such session.")
 
 
-class Erasure(msgspec.Struct):
-    """`reverted` has the keys of others' entries that went back to before the erased edits."""
+class Erasure(msgspec.Struct, omit_defaults=True):
+    """`reverted` has the keys of others' entries that went back to before the erased edits.
+
+    `others` names the profiles that keep a session of that name, if the token may see them.
+    """
 
     erased: int
     reverted: list[str]
+    others: list[str] = []
 
 
 @router.get("/fleet", responses=returns(FleetPage))
@@ -91,6 +98,9 @@ async def audit(
     view: View,
     caller: Caller,
     action: Action | None = None,
+    key: Annotated[str, Query(description="Part of an entry's key.")] = "",
+    whole_key: Annotated[bool, Query(description="`key` is all of it.")] = False,
+    by: Annotated[str, Query(description="Part of `by` or of `profile`.")] = "",
     all_namespaces: Annotated[bool, Query(description="Only for operators.")] = False,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
@@ -100,7 +110,13 @@ async def audit(
     if all_namespaces:
         caller.require_operator()
     events = await Tenant(view.memory).audit(
-        action=action, all_namespaces=all_namespaces, limit=limit + 1, offset=offset
+        action=action,
+        key=key,
+        whole_key=whole_key,
+        by=by,
+        all_namespaces=all_namespaces,
+        limit=limit + 1,
+        offset=offset,
     )
     return Json(Trail(events[:limit], offset + limit if len(events) > limit else None))
 
@@ -108,22 +124,19 @@ async def audit(
 @router.post("/erase", responses=returns(Erasure))
 async def erase(view: View, caller: Caller, body: Target) -> Json:
     """Remove all that a profile or session wrote, or the whole namespace with its tokens."""
-    if not caller.erases:
-        raise Refused(403, "This token may not erase: create one with --may-erase.")
-    erased = await view.memory.erase(**_allowed(body, caller))
-    return Json(Erasure(int(erased), list(erased.reverted)))
+    caller.require_erasure(body.namespace)
+    if body.all_profiles:
+        caller.require_every_profile()
+    erased = await view.memory.erase(**_allowed(body, caller), all_profiles=body.all_profiles)
+    others = list(erased.others) if caller.profile is None else []
+    return Json(Erasure(int(erased), list(erased.reverted), others))
 
 
 def _allowed(target: Target, caller: Rights) -> dict[str, str]:
-    named = {field: name for field, name in target.given().items() if name is not None}
+    named = {field: name for field, name in target.given().items() if isinstance(name, str)}
     if len(named) != 1:
         raise InvalidInput("Name exactly one of namespace, profile and session.")
     if target.session is not None:
         return {"session": caller.session(target.session)}
-    if target.namespace is not None:
-        caller.require_every_profile()
-        if caller.namespace not in (None, target.namespace):
-            raise Refused(403, "This token belongs to another namespace.")
-    elif caller.profile not in (None, target.profile):
-        raise Refused(403, "This token is confined to another profile.")
+    caller.require_names(target.namespace, target.profile)
     return named

@@ -8,19 +8,21 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request
 from pydantic import Field, StrictBool
+from starlette.requests import ClientDisconnect
 from starlette.responses import StreamingResponse
 
 from continuum import Scope
+from continuum.formats.files import NeedsOption
 from continuum.formats.sources import Format, Options
 from continuum.model import checks
 from coordinator.admin.uploads import import_upload
-from coordinator.apps.web.asking import Caller, View
 from coordinator.apps.web.bodies import Body, Many
-from coordinator.apps.web.replies import Json, Refused, returns
+from coordinator.apps.web.callers import Caller, View
+from coordinator.apps.web.replies import Json, Problem, Refused, returns
 from coordinator.extraction import ExtractReport
-from coordinator.extraction.observing import Observation
-from coordinator.transfer.bounds import Bounds
+from coordinator.observations import ForgetReport, Observation
 from coordinator.transfer.reports import ImportReport
+from coordinator.transfer.selection import Bounds
 
 router = APIRouter(tags=["transfer"])
 _PIECE = 256 * 1024
@@ -33,7 +35,7 @@ _DOWNLOADS = {
 
 
 class Transcript(Body):
-    """`messages` have OpenAI's or Anthropic's shape. `source` is only a label for the findings."""
+    """`messages` have the shape of any major API. `source` is only a label for the findings."""
 
     messages: Many[dict[str, Any]]
     source: str | None = None
@@ -41,13 +43,48 @@ class Transcript(Body):
 
 
 class Exchange(Body):
-    """`messages` have OpenAI's or Anthropic's shape. `source` is only a label for the entries."""
+    """`messages` have the shape of any major API. `source` is only a label for the entries."""
 
     messages: Many[dict[str, Any]]
     source: str | None = None
     at: str | None = Field(None, description="ISO 8601: the time of messages that have none.")
     scope: Literal["persistent", "shared"] = "persistent"
     cycle: StrictBool = Field(True, description="Run a cycle afterwards, if a message was new.")
+    whole: StrictBool = Field(False, description="They are a conversation from its start.")
+
+
+class Forgetting(Body):
+    topic: str = Field(description="A few words. An entry matches if it has them all.")
+    mode: Literal["preview", "retract", "delete"] = "preview"
+    keys: Many[str] | None = Field(None, description="Take these, and not the matches.")
+    scope: Literal["persistent", "shared", "session"] = "persistent"
+
+
+class OpenChoice(Problem):
+    needs: str
+
+
+class TimeZone(Body):
+    zone: str | None = Field(description="Such as Europe/Berlin or +05:30, or null for none.")
+
+
+@router.post("/forget", responses=returns(ForgetReport))
+async def forget(view: View, body: Forgetting) -> Json:
+    """List what is about a topic, or with a `mode` retract or delete it."""
+    return Json(await view.forget(**body.given()))
+
+
+@router.get("/time-zone", responses=returns(dict[str, str | None]))
+async def time_zone(view: View) -> Json:
+    """The time zone in which the profile means "tomorrow", as `zone`."""
+    return Json({"zone": await view.time_zone()})
+
+
+@router.put("/time-zone", responses=returns(dict[str, str | None]))
+async def set_time_zone(view: View, body: TimeZone) -> Json:
+    """Store the profile's time zone."""
+    await view.set_time_zone(body.zone)
+    return Json({"zone": body.zone})
 
 
 @router.post("/observe", responses=returns(Observation))
@@ -82,20 +119,33 @@ async def import_file(
     scope: Literal["persistent", "shared"] = "persistent",
     encoding: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    other_namespaces: Annotated[
+        Literal["refuse", "copy", "restore"],
+        Query(description="`copy` puts them into this one. `restore` needs an operator."),
+    ] = "refuse",
     dry_run: bool = False,
 ) -> Json:
-    """Add what the file in the body holds. One that names another namespace is refused whole."""
+    """Add what the file in the body holds.
+
+    If it can be read only after a choice, the error's `needs` names the parameter.
+    """
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise Refused(400, "Send the file itself as the body, as curl's --data-binary does.")
-    memory = view.memory
+    if other_namespaces == "restore":
+        caller.require_operator()
+    memory, copy = view.memory, other_namespaces == "copy"
     options = Options(format, encoding and checks.name("encoding", encoding), date_order)
-    bounds = Bounds(memory.namespace, caller.profile, caller.session)
-    content = await request.body()
-    return Json(
-        await import_upload(
-            memory, content, filename, options, Scope(scope), bounds, dry_run=dry_run
+    only = memory.namespace if other_namespaces == "refuse" else None
+    bounds, content = Bounds(only, caller.profile, caller.session), request.stream()
+    try:
+        report = await import_upload(
+            memory, content, filename, options, Scope(scope), bounds, dry_run=dry_run, copy=copy
         )
-    )
+    except NeedsOption as error:
+        return Json(OpenChoice("InvalidInput", str(error), error.option), 422)
+    except ClientDisconnect:
+        raise Refused(400, "The upload broke off, and nothing was imported.") from None
+    return Json(report)
 
 
 @router.get(

@@ -1,7 +1,7 @@
 // Shows the view that the address names, for whom it names, once the server lets that user in.
 //
 // The page is plain ES modules and CSS, with no build step, formatted as by
-// `prettier --print-width 100`. `pytest tests/web/dashboard` drives it in Chromium.
+// `prettier --print-width 100`. `pytest tests/apps/web/dashboard` drives it in Chromium.
 //
 //   views/    One module or folder a view. Each has `show(page, signal)`, and keeps its choices in
 //             the address.
@@ -22,7 +22,7 @@ import { get, token, viewer } from "./lib/api.js";
 import { listen, watchServer } from "./lib/connection.js";
 import { fill, h } from "./lib/dom.js";
 import { ago, capital } from "./lib/format.js";
-import { chosen, current, guardLeaving, link, visit } from "./lib/route.js";
+import { chosen, current, forgetPlace, guardLeaving, link, visit } from "./lib/route.js";
 import { anyUnsaved, closeDialogs, discardUnsaved } from "./ui/dialogs.js";
 import { failure, notice } from "./ui/widgets.js";
 import * as audit from "./views/audit.js";
@@ -33,9 +33,10 @@ import * as map from "./views/map.js";
 import * as memory from "./views/memory.js";
 import * as mound from "./views/mound.js";
 import * as overview from "./views/overview/view.js";
+import * as person from "./views/person/view.js";
 import * as prompt from "./views/prompt.js";
 
-const VIEWS = { overview, memory, prompt, debates, mound, map, graph, audit, fleet };
+const VIEWS = { overview, memory, person, prompt, debates, mound, map, graph, audit, fleet };
 const [RETRY_EVERY, PICKERS_EVERY, TIMES_EVERY] = [2000, 15000, 5000]; // ms
 const main = document.getElementById("main");
 
@@ -104,7 +105,7 @@ function isAnotherUser(access) {
 
 /** Leave nothing of the last user's: not their profile, their search or their open entry. */
 function startAfresh() {
-  history.replaceState(null, "", "#/overview");
+  forgetPlace();
   show();
 }
 
@@ -203,7 +204,7 @@ function signOut() {
   lock(false);
   lastUser = null;
   fill(document.getElementById("toasts"));
-  history.replaceState(null, "", "#/overview");
+  forgetPlace();
 }
 
 function onUnauthorized() {

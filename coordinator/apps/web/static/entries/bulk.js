@@ -48,26 +48,33 @@ function send(action, owner, entries, tags) {
   return request("DELETE", "bulk", owner, { entries: entries.map(asSeen) });
 }
 
-async function apply(action, entries, tags = []) {
+async function apply(selection, action, entries, tags = []) {
   const requests = [...requestsFor(entries)];
   const bar = requests.length > 1 ? progress(entries.length) : null;
-  const skipped = [];
-  let [done, fault] = [0, null];
-  try {
-    for (const [owner, part] of requests) {
-      if (bar && !bar.box.open) break;
-      const outcome = await send(action, owner, part, tags);
-      done += outcome.done;
-      skipped.push(...outcome.skipped.map(({ index, reason }) => ({ ...part[index], reason })));
-      bar?.show(done + skipped.length);
+  const outcome = { total: entries.length, done: 0, skipped: [], unsure: 0, fault: null };
+  for (const [owner, part] of requests) {
+    if (bar && !bar.box.open) break;
+    const [{ value: tally, reason }] = await Promise.allSettled([send(action, owner, part, tags)]);
+    if (reason) {
+      // A store that fails may do so in the middle of a request.
+      const unsure = reason.unknown || reason.status >= 500 ? part.length : 0;
+      Object.assign(outcome, { fault: reason, unsure });
+      break;
     }
-  } catch (error) {
-    fault = error;
+    const skipped = new Map(tally.skipped.map(({ index, reason }) => [part[index], reason]));
+    outcome.done += tally.done;
+    outcome.skipped.push(...[...skipped].map(([{ content }, reason]) => ({ content, reason })));
+    if (action === "delete")
+      selection.set(
+        part.filter((entry) => !skipped.has(entry)),
+        false,
+      );
+    else for (const change of tally.changed) selection.changed(change);
+    bar?.show(outcome.done + outcome.skipped.length);
   }
   bar?.box.close();
   changed();
-  account(DONE[action], entries.length, done, skipped, fault);
-  return done === entries.length;
+  account(DONE[action], outcome);
 }
 
 const sample = (entries) =>
@@ -77,19 +84,29 @@ const sample = (entries) =>
     entries.length > NAMED && h("li.soft", `and ${number(entries.length - NAMED)} more`),
   );
 
-function account(verb, total, done, skipped, fault) {
+function account(verb, { total, done, skipped, unsure, fault }) {
   if (done === total) return toast(`${verb} ${counted(done)}`);
-  const left = total - done - skipped.length;
+  const left = total - done - skipped.length - unsure;
   const byReason = Map.groupBy(skipped, (entry) => entry.reason);
-  report(`${verb} ${number(done)} of ${counted(total)}`, [
+  const share = `${unsure ? "at least " : ""}${number(done)} of ${counted(total)}`;
+  report(unsure && !done ? "The outcome is unknown" : `${verb} ${share}`, [
     fault && h("p.problem", { role: "alert" }, fault.message),
+    unsure > 0 && h("p", `Of ${counted(unsure)} it is not known. Doing it again is safe.`),
     left > 0 && h("p", `It stopped with ${counted(left)} to go.`),
     [...byReason].slice(0, NAMED).map(([reason, group]) => [h("p", reason), sample(group)]),
     byReason.size > NAMED && h("p.soft", `${counted(skipped.length)} were left in all.`),
   ]);
 }
 
-async function deleteAll(entries) {
+/**
+ * A delete rewrites the turns and patterns that quote the entry, and the other parts of its debate.
+ * Those go first, or they would seem to have been edited by somebody else.
+ */
+const FOLLOWS = /^(turn|summary|pattern):|^debate:(?!.*:(knowledge|decision|consensus)$)/s;
+const followersFirst = (entries) =>
+  entries.toSorted((a, b) => FOLLOWS.test(b.key) - FOLLOWS.test(a.key));
+
+async function deleteAll(selection, entries) {
   const among = (test, what) => {
     const found = entries.filter(test).length;
     return found > 0 && `${counted(found)} ${what}.`;
@@ -105,10 +122,11 @@ async function deleteAll(entries) {
     "Their lines in patterns, their links to the graph, and the plans that were made from them.",
   ]);
   const verb = `Delete ${counted(entries.length)}`;
-  return (await confirm(`${verb}?`, [sample(entries), taken], verb)) && apply("delete", entries);
+  if (await confirm(`${verb}?`, [sample(entries), taken], verb))
+    await apply(selection, "delete", followersFirst(entries));
 }
 
-function tagAll(entries) {
+function tagAll(selection, entries) {
   const choice = h("");
   let action;
   const choose = (value) => {
@@ -123,7 +141,7 @@ function tagAll(entries) {
 
   async function save({ tags }) {
     if (!tags) throw new Error("Type a tag.");
-    await apply(action, entries, JSON.parse(tags));
+    await apply(selection, action, entries, JSON.parse(tags));
   }
   const rows = [choice, tagsField([], { autofocus: true })];
   openForm({ title: `Tag ${counted(entries.length)}`, verb: "Apply", rows, save });
@@ -135,13 +153,12 @@ export function bulkButtons(selection) {
   const inUse = entries.filter((entry) => entry.heat !== "forgotten");
   const offer = (label, glyph, fitting, run, style) =>
     fitting.length > 0 &&
-    button(`${label} ${number(fitting.length)}`, () => run(fitting), {
+    button(`${label} ${number(fitting.length)}`, () => run(selection, fitting), {
       glyph,
       style,
       "data-id": `bulk ${label}`,
     });
-  const direct = (action) => (fitting) => apply(action, fitting);
-  const deleteAndClear = async (fitting) => (await deleteAll(fitting)) && selection.clear();
+  const direct = (action) => (selection, fitting) => apply(selection, action, fitting);
   const unpinned = inUse.filter((entry) => !entry.pinned);
   const pinned = inUse.filter((entry) => entry.pinned);
   const lost = entries.filter((entry) => ["cold", "forgotten"].includes(entry.heat));
@@ -150,6 +167,6 @@ export function bulkButtons(selection) {
     offer("Pin", "pin", unpinned, direct("pin")),
     offer("Unpin", "pin", pinned, direct("unpin")),
     offer("Restore", "restore", lost, direct("restore")),
-    offer("Delete", "delete", entries, deleteAndClear, "risky"),
+    offer("Delete", "delete", entries, deleteAll, "risky"),
   ];
 }

@@ -94,23 +94,28 @@ async function load(named, versionsShown) {
     about(named, "GET", "provenance"),
     about(named, "GET", "history", undefined, { limit: versionsShown + 1, reverse: true }),
   ]);
-  const [before, after] = await Promise.all([
-    relatives(origin.entry, origin.replaces),
-    relatives(origin.entry, origin.superseded_by),
+  const { entry, replaces, superseded_by } = origin;
+  // An entry names only those of its own scope that it replaced.
+  const earlier = replaces.slice(0, MOST_SUCCESSIONS).map((key) => originOf({ ...entry, key }));
+  const [after, ...before] = await Promise.all([
+    superseded_by && successorOf(entry, superseded_by),
+    ...earlier,
   ]);
-  return { origin, versions, before, after };
+  return { origin, versions, before: before.map((each) => each.entry), after: after?.entry };
 }
 
-/** The entries that have these keys. One that has been deleted since has only its key. */
-function relatives(entry, keys) {
-  // A private entry may be succeeded by a shared one.
-  const scope = entry.scope === "shared" ? "shared" : null;
-  const find = (key) =>
-    about({ ...entry, key, scope }, "GET", "provenance").then(
-      (origin) => origin.entry,
-      (error) => (error.status === 404 ? { key } : Promise.reject(error)),
-    );
-  return Promise.all([keys ?? []].flat().slice(0, MOST_SUCCESSIONS).map(find));
+/** Of an entry that has been deleted, only the key is left. */
+const originOf = (entry) =>
+  about(entry, "GET", "provenance").catch((error) =>
+    error.status === 404 ? { entry: { key: entry.key } } : Promise.reject(error),
+  );
+
+/** A private entry's successor may be shared, even if a private one has that key too. */
+async function successorOf(entry, key) {
+  const own = await originOf({ ...entry, key });
+  if (entry.scope === "shared" || own.replaces?.includes(entry.key)) return own;
+  const shared = await originOf({ ...entry, key, scope: "shared" });
+  return shared.entry.content ? shared : own;
 }
 
 const section = (title, ...body) => h("section", { "data-key": title }, h("h3", title), body);
@@ -150,7 +155,7 @@ const related = (items) =>
   );
 
 /** Why an entry is no longer in use, which is the first thing to know of it. */
-function ending({ retracted, reason, judge }, [successor]) {
+function ending({ retracted, reason, judge }, successor) {
   if (!successor && retracted == null) return null;
   const why = reason || retracted;
   return h(
@@ -189,10 +194,17 @@ function details(entry) {
     ["Relevance", score(entry.relevance, "Relevance")],
     ["Importance", score(entry.importance, "Importance")],
     ["Confidence", entry.confidence != null && percent(entry.confidence)],
+    [
+      "Decisions that relied on it",
+      entry.worked + entry.failed > 0 && `${entry.worked} worked, ${entry.failed} failed`,
+    ],
     ["Read", count(entry.reads, "time")],
     ["Occurred", entry.occurred_at && when(entry.occurred_at)],
     ["Created", when(entry.created_at)],
-    ["Expires", entry.expires_at ? when(entry.expires_at) : "Never by the clock"],
+    [
+      entry.turns_cold ? "Turns cold" : "Expires",
+      entry.expires_at ? when(entry.expires_at) : "Never by the clock",
+    ],
   ]);
 }
 

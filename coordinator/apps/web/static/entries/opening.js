@@ -31,8 +31,9 @@ export function openEntry(entry) {
   go(paramsOf(entry), { state: { match } });
 }
 
-export const entryLink = (entry, text) =>
-  h("a", { href: linkHere(paramsOf(entry)), dir: "auto" }, text);
+export const entryAddress = (entry) => linkHere(paramsOf(entry));
+
+export const entryLink = (entry, text) => h("a", { href: entryAddress(entry), dir: "auto" }, text);
 
 /** A row that opens an entry, and that the arrow keys reach. */
 export const entryButton = (selector, entry, ...body) =>

@@ -59,8 +59,8 @@ export const takings = (items) => [
   ),
 ];
 
-/** Resolves to whether the entry was deleted. */
-export async function remove(entry) {
+/** Resolves to whether the entry was deleted. `also` is as for `edit`. */
+export async function remove(entry, also = null) {
   let taken;
   try {
     taken = await consequences(entry);
@@ -68,8 +68,12 @@ export async function remove(entry) {
     // A namespace that is over its limit of requests may still delete.
     taken = ["Its text and its history.", `What else it takes is not known. ${error.message}`];
   }
-  const body = [said("blockquote.text", clip(entry.content, 300)), takings(taken)];
+  const body = [said("blockquote.text", clip(entry.content, 300)), takings(taken), also?.rows];
   if (!(await confirm("Delete this entry?", body, "Delete"))) return false;
   const unchanged = { if_version: versionOf(entry) };
-  return attempt(() => about(entry, "DELETE", "memory", undefined, unchanged), "Deleted");
+  async function run() {
+    await about(entry, "DELETE", "memory", undefined, unchanged);
+    await also?.run();
+  }
+  return attempt(run, "Deleted");
 }

@@ -1,11 +1,12 @@
 // Taking an entry out of use without losing it: retract it, replace it, or supersede it.
 
-import { about, get, ownerOf, request } from "../lib/api.js";
+import { about, get, identity, ownerOf } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { clip } from "../lib/format.js";
+import { clip, listed, moment } from "../lib/format.js";
 import { field, openForm, textArea, textInput } from "../ui/forms.js";
 import { follow } from "../ui/live.js";
 import { badge, said, searchField } from "../ui/widgets.js";
+import { keepingWords, unlessChanged } from "./conflicts.js";
 
 const CANDIDATES = 8;
 const KEPT = "It leaves searches and prompts, and stays in the archive. Restore undoes this.";
@@ -14,32 +15,52 @@ const quotation = (entry) => said("blockquote.text", clip(entry.content, 300));
 const reasonField = (rest) => field("Reason", textInput("reason", rest), "optional");
 
 export function retract(entry, noun = "entry") {
-  async function save({ reason = "" }) {
-    await about(entry, "POST", "retract", { reason });
+  const save = unlessChanged(entry, "Retract it anyway", async ({ reason }, if_version) => {
+    await about(entry, "POST", "retract", { reason, if_version });
     return "Retracted";
-  }
+  });
   const rows = [quotation(entry), h("p", KEPT), reasonField({ autofocus: true })];
   openForm({ title: `Retract this ${noun}?`, verb: "Retract", style: "danger", rows, save });
 }
 
-export function replace(entry) {
-  async function save({ content }) {
-    const { kind, tags, scope, key } = entry;
-    await request("POST", "memory", ownerOf(entry), { content, kind, tags, scope, replaces: key });
+function carriedOver({ tags, metadata, pinned, expires_at, turns_cold }) {
+  const details = [
+    "kind",
+    tags.length > 0 && "tags",
+    Object.keys(metadata).some((name) => name !== "supersedes") && "metadata",
+    pinned && "pin",
+    expires_at && !turns_cold && `expiry (${moment(expires_at)})`,
+  ];
+  return h("p.soft", `The new entry takes over its ${listed(details)}.`);
+}
+
+/** `also` is as for `edit`. */
+export function replace(entry, also = null) {
+  const save = unlessChanged(entry, "Replace it anyway", async (touched, if_version) => {
+    const { content = entry.content } = touched;
+    await about(entry, "POST", "replace", { content, if_version }).catch(keepingWords);
+    await also?.run();
     return "Replaced";
-  }
-  const text = textArea("content", "", { required: true, autofocus: true });
-  const rows = [quotation(entry), h("p", KEPT), field("What is true now", text)];
+  });
+  const text = textArea("content", entry.content, { required: true, autofocus: true });
+  const rows = [
+    quotation(entry),
+    h("p", KEPT),
+    field("What is true now", text),
+    carriedOver(entry),
+    also?.rows,
+  ];
   openForm({ title: "Replace this entry", verb: "Replace", rows, save });
+  text.select();
 }
 
 /** The durable entries that could succeed one: all who saw it must see its successor. */
 async function entriesAfter(entry, q) {
-  const tier = entry.tier === "mound" ? "mound" : ["slow", "glacial", "mound"];
+  const tier = ["slow", "glacial", "mound"];
   const scope = entry.scope === "shared" ? "shared" : null;
   const page = { q, tier, scope, limit: CANDIDATES + 1, reverse: true, touch: false };
   const { entries } = await get("memory", { ...ownerOf(entry), ...page, all_tiers: true });
-  return entries.filter((each) => each.key !== entry.key);
+  return entries.filter((each) => identity(each) !== identity(entry));
 }
 
 /** `candidates(q)` gives the entries to choose the successor from. */
@@ -48,13 +69,18 @@ export function supersede(entry, noun = "entry", candidates = (q) => entriesAfte
   const list = h(".choices");
   let [q, by] = ["", null];
 
-  const choice = ({ key, content, tier }) =>
+  const choice = (each) =>
     h(
       "label.choice",
-      { "data-key": key },
-      h("input", { type: "radio", name: "by", checked: key === by, onchange: () => (by = key) }),
-      said("span.text", clip(content, 160)),
-      tier && badge(tier),
+      { "data-key": identity(each) },
+      h("input", {
+        type: "radio",
+        name: "by",
+        checked: by != null && identity(each) === identity(by),
+        onchange: () => (by = each),
+      }),
+      said("span.text", clip(each.content, 160)),
+      each.tier && [each.scope === "shared" && h("small", "shared"), badge(each.tier)],
     );
   const { reload } = follow(list, closed.signal, {
     ask: () => q,
@@ -69,11 +95,12 @@ export function supersede(entry, noun = "entry", candidates = (q) => entriesAfte
   });
   search.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
 
-  async function save({ reason = "" }) {
+  const save = unlessChanged(entry, "Supersede it anyway", async ({ reason }, if_version) => {
     if (!list.querySelector(":checked")) throw new Error("Choose what supersedes it.");
-    await about(entry, "POST", "supersede", { reason }, { by });
+    const successor = { by: by.key, by_scope: by.scope };
+    await about(entry, "POST", "supersede", { reason, if_version }, successor);
     return "Superseded";
-  }
+  });
   const rows = [quotation(entry), h("p", KEPT), search, list, reasonField()];
   const box = openForm({ title: `Supersede this ${noun}`, verb: "Supersede", rows, save });
   box.addEventListener("close", () => closed.abort());

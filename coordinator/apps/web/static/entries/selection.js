@@ -1,6 +1,7 @@
 // The entries that are ticked in a list. They stay ticked from page to page.
 
-import { identity } from "../lib/api.js";
+import { identity, versionOf } from "../lib/api.js";
+import { memberText } from "../lib/json.js";
 
 export class Selection {
   #chosen = new Map();
@@ -28,6 +29,19 @@ export class Selection {
       if (shown.has(name)) this.#chosen.set(name, shown.get(name));
       else if (whole) this.#chosen.delete(name);
     }
+  }
+
+  /**
+   * Take note of the user's own change to a ticked entry, which may be on another page. If somebody
+   * else had edited it before, it keeps its old version, and so cannot be deleted unseen.
+   */
+  changed(change) {
+    const name = identity(change.entry);
+    const seen = this.#chosen.get(name);
+    if (!seen) return;
+    const { pinned, heat, tier } = change.entry;
+    if (versionOf(seen) === memberText(change, "was")) this.#chosen.set(name, change.entry);
+    else Object.assign(seen, { pinned, heat, tier });
   }
 
   /** With `range`, the rows from the last one that was toggled follow this one. */

@@ -3,9 +3,10 @@
 import { LONG_DEADLINE, exchange, here, request, viewer } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, entries as counting, listed, number, words } from "../lib/format.js";
+import { link } from "../lib/route.js";
 import { report } from "../ui/dialogs.js";
-import { field, openForm } from "../ui/forms.js";
-import { select, sentence, toast } from "../ui/widgets.js";
+import { field, openForm, textInput } from "../ui/forms.js";
+import { linkButton, select, sentence, toast } from "../ui/widgets.js";
 
 const FORMATS = [
   ["jsonl", "JSON Lines: everything, to import again"],
@@ -14,11 +15,27 @@ const FORMATS = [
 ];
 const SUFFIXES = { jsonl: "jsonl", markdown: "md", csv: "csv" };
 
-function summary({ added, existing, differing, expired, graph, left_out, files, dry_run }) {
+const TYPING_PAUSE = 600; // ms
+const LINKED = 5; // of the namespaces that an import went to
+const DATE_ORDERS = [
+  ["", "Choose"],
+  ["dmy", "Day first: 1 February"],
+  ["mdy", "Month first: January 2"],
+];
+// What to ask, by the parameter that the server `needs`.
+const QUESTIONS = {
+  date_order: "Its dates could be read in two ways. Choose one above.",
+  other_namespaces: "This file is from another namespace. Choose above where it goes.",
+};
+
+function summary(outcome) {
+  const { added, existing, differing, expired, graph, left_out, files, dry_run } = outcome;
+  const where = outcome.namespaces.map((name) => `“${name}”`);
+  const guessed = files.find((file) => !file.encoding.startsWith("utf"));
   const kinds = files.flatMap((file) => Object.entries(file.kinds));
   const held = kinds.map(([kind, total]) => `${words(kind)} ${number(total)}`).join(", ");
   const lines = [
-    `${counting(added)} ${dry_run ? "would be added" : "added"}.`,
+    `${counting(added)} ${dry_run ? "would be added" : "added"}${where.length ? ` to ${listed(where)}` : ""}.`,
     existing > 0 && `${number(existing)} already there.`,
     differing > 0 && `${number(differing)} of those now say something else, which is kept.`,
     expired > 0 && `${number(expired)} left out, since their time has run out.`,
@@ -26,6 +43,7 @@ function summary({ added, existing, differing, expired, graph, left_out, files, 
     ...files.flatMap((file) => file.remarks),
     graph > 0 && `${count(graph, "node, edge or link", "nodes, edges and links")} of the graph.`,
     held && `Read as ${listed(files.map((file) => file.format))}: ${held}.`,
+    guessed && `Its encoding is taken to be ${guessed.encoding}.`,
   ];
   return h(
     "ul.bullets",
@@ -39,15 +57,51 @@ export function openImport() {
     ["persistent", `Profile ${whom.profile}`],
     ["shared", "Whole namespace"],
   ];
-  const picker = h("input", { type: "file", required: true, onchange: preview });
-  const scope = select("Seen by", scopes, "persistent", preview);
+  const places = [
+    ["", "Choose"],
+    viewer.operator && ["restore", "Put it back where it came from"],
+    ["copy", "Copy it into the namespace above"],
+  ].filter(Boolean);
+  const picker = h("input", { type: "file", required: true, onchange: askAfresh });
+  // These have no `name`, since closing the form loses nothing worth a question.
+  const typed = (rest) => textInput(null, { oninput: previewSoon, spellcheck: "false", ...rest });
+  const controls = {
+    namespace: typed({ value: whom.namespace, required: true, readonly: !viewer.operator }),
+    scope: select("Seen by", scopes, "persistent", preview),
+    encoding: typed({ placeholder: "Detected" }),
+    date_order: select("01/02/2026 means", DATE_ORDERS, "", preview),
+    other_namespaces: select("Where it goes", places, "", preview),
+  };
+  // A question shows only once a file has raised it.
+  const asked = Object.keys(QUESTIONS).map((name) => {
+    const row = field(controls[name].ariaLabel, controls[name]);
+    return Object.assign(row, { hidden: true });
+  });
   const foreseen = h(".foreseen", { role: "status" });
-  let newest = null;
+  let [newest, timer] = [null, null];
 
-  function upload(dry_run) {
+  function previewSoon() {
+    clearTimeout(timer);
+    timer = setTimeout(preview, TYPING_PAUSE);
+  }
+
+  function askAfresh() {
+    for (const row of asked) [row.hidden, row.control.value] = [true, ""];
+    preview();
+  }
+
+  async function upload(dry_run) {
     const [file] = picker.files;
-    const params = { ...whom, filename: file.name, scope: scope.value, dry_run };
-    return request("POST", "import", params, file, LONG_DEADLINE);
+    const choices = Object.entries(controls).map(([name, { value }]) => [name, value.trim()]);
+    const params = { ...whom, ...Object.fromEntries(choices), filename: file.name, dry_run };
+    if (!params.namespace) throw new Error("Name the namespace to import into.");
+    try {
+      return await request("POST", "import", params, file, LONG_DEADLINE);
+    } catch (error) {
+      if (!QUESTIONS[error.needs] || file !== picker.files[0]) throw error;
+      controls[error.needs].closest("label").hidden = false;
+      throw Object.assign(error, { message: QUESTIONS[error.needs] });
+    }
   }
 
   async function preview() {
@@ -55,18 +109,38 @@ export function openImport() {
     const mine = (newest = picker.files.length ? upload(true) : null);
     const [{ value, reason }] = await Promise.allSettled([mine]);
     if (!mine || mine !== newest) return;
-    fill(foreseen, reason ? h("p.problem", sentence(reason.message)) : summary(value));
+    if (value) fill(foreseen, summary(value));
+    else fill(foreseen, h(reason.needs ? "p.notice" : "p.problem", sentence(reason.message)));
   }
 
   async function save() {
+    clearTimeout(timer);
     newest = null;
     fill(foreseen);
-    report(`Imported ${picker.files[0].name}`, summary(await upload(false)));
+    const outcome = await upload(false);
+    const elsewhere = outcome.namespaces.filter((name) => name !== whom.namespace);
+    const open = (namespace) =>
+      linkButton(`Open ${namespace}`, link("memory", { namespace, profile: null, everyone: "1" }));
+    report(`Imported ${picker.files[0].name}`, [
+      summary(outcome),
+      elsewhere.length > 0 && h(".actions", elsewhere.slice(0, LINKED).map(open)),
+    ]);
   }
 
   const hint =
     "Markdown, JSON, CSV, a chat's or another memory tool's export, or a Continuum export. Nothing is overwritten.";
-  const rows = [h("p.soft", hint), field("File", picker), field("Seen by", scope), foreseen];
+  const rows = [
+    h("p.soft", hint),
+    field("File", picker),
+    h(
+      ".fields",
+      field("Namespace", controls.namespace, viewer.operator && "or a new one"),
+      field("Seen by", controls.scope),
+      field("Encoding", controls.encoding),
+    ),
+    asked,
+    foreseen,
+  ];
   openForm({ title: `Import into ${whom.namespace}`, verb: "Import", rows, save });
 }
 

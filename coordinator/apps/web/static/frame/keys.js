@@ -8,7 +8,7 @@ import { dialog } from "../ui/dialogs.js";
 
 const THEME = "continuum.theme";
 const SHORTCUTS = [
-  ["1 – 9", "Go to a view"],
+  ["1 – 9, 0", "Go to a view"],
   ["/", "Search"],
   ["n", "Add an entry"],
   ["↑ ↓", "Move through a list (also k and j)"],
@@ -57,7 +57,7 @@ function step(by) {
 }
 
 function actionFor(key) {
-  const view = /^[1-9]$/.test(key) && document.querySelectorAll("#nav a")[key - 1];
+  const view = /^\d$/.test(key) && document.querySelectorAll("#nav a")[(Number(key) + 9) % 10];
   if (view) return () => view.click();
   const by = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[key];
   if (by && main.querySelector("[data-row]")) return () => step(by);

@@ -23,7 +23,7 @@ export function drawNav(names, shown) {
       { href: link(name), "aria-current": name === shown && "page", "data-id": name },
       icon(name),
       h("span", capital(name)),
-      h("kbd", { "aria-hidden": "true" }, n + 1),
+      h("kbd", { "aria-hidden": "true" }, (n + 1) % 10),
     );
   patch(part("nav"), names.map(item));
 }

@@ -7,6 +7,7 @@ const DEADLINE = 20; // seconds
 export const LONG_DEADLINE = 600; // for work that grows with the store, such as an import
 const TRIES = 4;
 const UNREACHABLE = "The server cannot be reached.";
+const MAY_BE_DONE = "The change may still have been made.";
 const FROM_A_PROXY = {
   413: "That is more than the server, or a proxy in front of it, takes at once.",
   429: "The server is asked too much just now. Try again in a moment.",
@@ -20,8 +21,8 @@ export const viewer = { namespace: null, profile: null, everyone: false, writes:
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
-  set: (secret) =>
-    secret ? sessionStorage.setItem(TOKEN, secret) : sessionStorage.removeItem(TOKEN),
+  // Without a token, nothing else of that user's may stay in the tab either.
+  set: (secret) => (secret ? sessionStorage.setItem(TOKEN, secret) : sessionStorage.clear()),
 };
 
 /** Parameters that keep a long job to its namespace and profile, wherever the user goes next. */
@@ -80,8 +81,12 @@ function refusal(status, problem) {
   if (status === 409 && message.includes("if_version"))
     message = "Somebody changed this entry meanwhile. Look at it again first.";
   if (status === 401) message = "The token is not valid, or has been revoked.";
-  return Object.assign(new Error(message), { status });
+  return Object.assign(new Error(message), { status, needs: problem?.needs });
 }
+
+/** A write that got no answer from the server has an `unknown` outcome, and has not failed. */
+const unanswered = (error) =>
+  Object.assign(error, { unknown: true, message: `${error.message} ${MAY_BE_DONE}` });
 
 /** The server's answer, as `{response, content}`. `body` is a file, or a value to send as JSON. */
 export async function exchange(method, path, params, body, deadline = DEADLINE) {
@@ -90,13 +95,13 @@ export async function exchange(method, path, params, body, deadline = DEADLINE) 
   const secret = token.get();
   if (secret) headers.authorization = `Bearer ${secret}`;
   const options = { method, headers, body: isFile ? body : stringify(body) };
+  const writes = method !== "GET" && !params?.dry_run && body?.mode !== "preview";
   let answer;
   countWaiting(1);
   try {
     answer = await patiently(deadline, address(path, params), options);
   } catch (error) {
-    if (error.late && method !== "GET") error.message += " The change may still have been made.";
-    throw error;
+    throw writes ? unanswered(error) : error;
   } finally {
     countWaiting(-1);
   }
@@ -104,7 +109,10 @@ export async function exchange(method, path, params, body, deadline = DEADLINE) 
   if (ok) return answer;
   // A late refusal of the last user's token must not sign the next one out.
   if (status === 401 && secret === token.get()) dispatchEvent(new Event("unauthorized"));
-  throw refusal(status, await jsonOf(answer));
+  const problem = await jsonOf(answer);
+  const error = refusal(status, problem);
+  // The server says 504 when it lost the store during a commit. A proxy gives no `problem`.
+  throw writes && (status === 504 || (status >= 500 && !problem)) ? unanswered(error) : error;
 }
 
 export const request = async (...asked) => jsonOf(await exchange(...asked));

@@ -65,8 +65,15 @@ export const entries = (value) => count(value, "entry", "entries");
 const conjunction = new Intl.ListFormat("en");
 export const listed = (names) => conjunction.format(names.filter(Boolean));
 
+/** In thousands, as people type a size, unless it is a round number only in KiB, MiB and so on. */
 export function bytes(value) {
-  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
-  const power = Math.min(units.length - 1, Math.floor(Math.log2(value || 1) / 10));
-  return `${number(Number((value / 1024 ** power).toFixed(1)))} ${units[power]}`;
+  const scaled = (base) => {
+    const power = [4, 3, 2, 1].find((each) => value >= base ** each) ?? 0;
+    return [value / base ** power, " KMGT"[power].trim()];
+  };
+  const [binary, decimal] = [scaled(1024), scaled(1000)];
+  if (!decimal[1]) return count(value, "byte");
+  if (binary[1] && Number.isInteger(2 * binary[0]) && !Number.isInteger(decimal[0]))
+    return `${number(binary[0])} ${binary[1]}iB`;
+  return `${number(Number(decimal[0].toFixed(1)))} ${decimal[1]}B`;
 }

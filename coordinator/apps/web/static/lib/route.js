@@ -43,6 +43,13 @@ export function visit(target, { replace = false, state = {} } = {}) {
   announce();
 }
 
+/** Put the first view's address in place of the present one, and tell no view. */
+export function forgetPlace() {
+  history.replaceState(null, "", "#/overview");
+  shown = location.href;
+  wantedScroll = null;
+}
+
 /** Change some of the present view's choices. */
 export const go = (changes, options) => visit(linkHere(changes), options);
 
@@ -71,6 +78,13 @@ function saveScroll() {
     history.replaceState({ ...history.state, scroll: scrollY }, "");
 }
 
+/** An address without its open entry, which lies over the page and leaves it as it is. */
+function pageOf(address) {
+  const [view, query] = new URL(address).hash.split("?");
+  const choices = [...new URLSearchParams(query)].filter(([name]) => !name.startsWith("entry"));
+  return JSON.stringify([view, choices.sort()]);
+}
+
 async function onHashChange() {
   if (location.href === shown) return;
   if (guard.objects()) {
@@ -80,6 +94,7 @@ async function onHashChange() {
     return;
   }
   wantedScroll = history.state?.scroll ?? null;
+  if (wantedScroll == null && pageOf(location.href) !== pageOf(shown)) scrollTo(0, 0);
   announce();
 }
 

@@ -67,7 +67,8 @@ export function tagsField(initial, rest = {}) {
 /**
  * Open a form. `save(touched)` gets only the fields that were changed, so that the rest keep their
  * exact values. It resolves to a message, or throws and leaves the form open. An error may carry
- * `more` to show beneath it, and a new `verb` for the button. Returns the dialog.
+ * `more` to show beneath it, and `insist`, a `{verb, save}` that goes ahead all the same. That gets
+ * a button of its own, so that submitting twice never passes a warning. Returns the dialog.
  */
 export function openForm({ title, verb, rows, save, style = "primary" }) {
   const problem = h("p.problem", { role: "alert" });
@@ -93,8 +94,18 @@ export function openForm({ title, verb, rows, save, style = "primary" }) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   }
 
-  async function onsubmit(event) {
+  function onsubmit(event) {
     event.preventDefault();
+    run(save);
+  }
+
+  function insisting({ verb, save }) {
+    // It may have appeared under the pointer between the two clicks of a double click.
+    const onclick = (event) => event.detail <= 1 && form.reportValidity() && run(save);
+    return h(".actions", button(verb, onclick, { style: "danger" }));
+  }
+
+  async function run(save) {
     if (saving()) return;
     submit.setAttribute("aria-busy", "true");
     try {
@@ -104,8 +115,8 @@ export function openForm({ title, verb, rows, save, style = "primary" }) {
     } catch (error) {
       if (!box.open) box = show();
       fill(problem, sentence(error.message));
-      fill(more, error.more);
-      submit.textContent = error.verb ?? submit.textContent;
+      fill(more, error.more, error.insist && insisting(error.insist));
+      more.scrollIntoView({ block: "nearest" });
       problem.scrollIntoView({ block: "nearest" });
     } finally {
       submit.removeAttribute("aria-busy");

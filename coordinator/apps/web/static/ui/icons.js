@@ -5,6 +5,7 @@ import { svg } from "../lib/dom.js";
 const ICONS = {
   overview: "M4 4h7v9H4zM15 4h5v5h-5zM15 13h5v7h-5zM4 17h7v3H4z",
   memory: "M4 6h16M4 12h16M4 18h10",
+  person: "M12 4a4 4 0 1 0 .01 0zM4.5 20a7.5 5.5 0 0 1 15 0",
   prompt: "M4 5h16v14H4zM8 10l2.5 2L8 14M13 15h3",
   debates: "M3 4h12v8H8l-3 3v-3H3zM18 9h3v8h-2v3l-3-3h-5v-2",
   mound: "M2 19l7-12 4 6 2.5-3L22 19z",
@@ -20,8 +21,6 @@ const ICONS = {
   download: "M12 4v12M7 11l5 5 5-5M4 16v4h16v-4",
   search: "M10.5 4a6.5 6.5 0 1 0 .01 0zM15.5 15.5L20 20",
   add: "M12 5v14M5 12h14",
-  less: "M5 12h14",
-  fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   close: "M6 6l12 12M18 6L6 18",
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   pin: "M9 4h6l-1 6 3 4H7l3-4zM12 14v7",

@@ -163,18 +163,19 @@ export function searchField(label, value, onSearch) {
   return input;
 }
 
-/** The search of a view, which is `q` in its address. One bout of typing is one step back. */
-export function searchBox(label, signal) {
-  let known = current().params.q ?? "";
-  const input = searchField(label, known, (q) => {
-    known = q;
-    go({ q, offset: null }, { replace: history.state?.typed, state: { typed: true } });
+/** A search of a view, which is `name` in its address. One bout of typing is one step back. */
+export function searchBox(label, signal, name = "q") {
+  let known = current().params[name] ?? "";
+  const input = searchField(label, known, (text) => {
+    known = text;
+    go({ [name]: text, offset: null }, { replace: history.state?.typed, state: { typed: true } });
   });
   onAddress(signal, () => {
-    const q = current().params.q ?? "";
-    if (q !== known) input.value = known = q;
+    const text = current().params[name] ?? "";
+    if (text !== known) input.value = known = text;
   });
-  return h("label.search", icon("search"), input, h("kbd", { "aria-hidden": "true" }, "/"));
+  const shortcut = name === "q" && h("kbd", { "aria-hidden": "true" }, "/");
+  return h("label.search", icon("search"), input, shortcut);
 }
 
 function turnPage(offset) {

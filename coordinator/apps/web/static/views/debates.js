@@ -1,17 +1,18 @@
-// Committed debates: their votes, their dissent, and whether they still stand.
+// Committed debates: their reasons, votes and results, and whether they still stand.
 
-import { entryLine } from "../entries/opening.js";
+import { NO_ENTRY, entryLine } from "../entries/opening.js";
 import { takings } from "../entries/removal.js";
 import { retract, supersede } from "../entries/retiring.js";
 import { about, get, viewer } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { HEATS, capital, clip, count, percent, words } from "../lib/format.js";
 import { patch } from "../lib/patch.js";
-import { chosen, counted, go, link, onAddress } from "../lib/route.js";
+import { chosen, counted, go, link, linkHere, onAddress } from "../lib/route.js";
 import { confirm } from "../ui/dialogs.js";
 import { follow } from "../ui/live.js";
 import { PAGE, attempt, badge, button, card, empty, heading, heat } from "../ui/widgets.js";
 import { linkButton, meter, pager, said, searchBox, tone, when } from "../ui/widgets.js";
+import { recordResult, trackRecords, turnoutOf } from "./results.js";
 
 const STRENGTHS = {
   unanimous: "good",
@@ -21,6 +22,7 @@ const STRENGTHS = {
   unvoted: "forgotten",
 };
 const MOST_ENTRIES = 1000;
+const RUNNING = 20;
 
 const byId = (id) => ({ key: id, scope: "shared", namespace: viewer.namespace });
 const stands = (debate) => debate.standing === "standing";
@@ -34,23 +36,44 @@ const verdictOf = ({ id, topic, conclusion }) => ({
 const find = (topic, limit, offset = 0) =>
   get("debates", { topic, limit, offset, archived: true, touch: false });
 
+/** A debate that has concluded has details. Until then it has only turns. */
+async function loadOne(id) {
+  const ask = (route) => about(byId(id), "GET", route);
+  const [{ value: details, reason: missing }] = await Promise.allSettled([ask("debate-details")]);
+  if (details) return details;
+  if (missing.status !== 404) throw missing;
+  try {
+    return { running: await ask("running-debates") };
+  } catch (error) {
+    if (error.status === 409) return ask("debate-details"); // it has just concluded
+    throw error.status === 404 ? missing : error;
+  }
+}
+
 async function load({ id, q, offset }) {
-  if (!id) return find(q, PAGE + 1, counted(offset));
+  if (!id) {
+    const isFirst = !counted(offset);
+    const [debates, records, ongoing] = await Promise.all([
+      find(q, PAGE + 1, counted(offset)),
+      isFirst ? get("track-records", { topic: q }) : [],
+      isFirst ? get("running-debates", { topic: q, limit: RUNNING + 1 }) : [],
+    ]);
+    return { debates, records, ongoing };
+  }
   const own = { scope: "shared", prefix: `debate:${id}:`, heat: HEATS, limit: MOST_ENTRIES };
-  const [details, { entries }] = await Promise.all([
-    about(byId(id), "GET", "debate-details"),
-    get("memory", own),
-  ]);
+  const [details, { entries }] = await Promise.all([loadOne(id), get("memory", own)]);
   return { ...details, entries: entries.filter((entry) => entry.metadata.debate === id) };
 }
+
+/** The address of the present page, with a shared entry open over it. */
+const entryAt = (key) => linkHere({ ...NO_ENTRY, entry: key, entry_scope: "shared" });
 
 const debateLink = (id, text = id) => h("a", { href: link("debates", { id }), dir: "auto" }, text);
 
 function ending({ standing, reason, superseded_by, successor }) {
-  const named = { entry: successor, entry_scope: "shared" };
   const heir = superseded_by
     ? [" by the debate ", debateLink(superseded_by)]
-    : successor && [" by ", h("a", { href: link("debates", named) }, "another entry")];
+    : successor && [" by ", h("a", { href: entryAt(successor) }, "another entry")];
   const what = standing === "deleted" ? "Its conclusion was deleted" : capital(standing);
   return h("p.notice", h("b", what), heir, reason ? [": ", h("bdi", reason)] : ".");
 }
@@ -68,9 +91,14 @@ function votes({ participants, agreed, dissents }) {
   return h("ul.legend", { "aria-label": "Votes" }, participants.map(item));
 }
 
+function reliedOn(keys) {
+  const item = (key, n) => [n > 0 && ", ", h("a", { href: entryAt(key) }, key)];
+  return h("p.text.soft", "Relied on ", keys.map(item));
+}
+
 /** In a list, long texts are cut, and the topic leads to the `whole` debate. */
 function debateCard(debate, whole = false) {
-  const { id, topic, conclusion, dissents, overrules } = debate;
+  const { id, topic, conclusion, dissents, overrules, rationale, result } = debate;
   const cut = (text, most) => (whole ? text : clip(text, most));
   const dissent = ({ agent, reasons }) =>
     reasons.length > 0 &&
@@ -82,13 +110,17 @@ function debateCard(debate, whole = false) {
     h(
       "header",
       said("h2.text", whole ? topic : h("a", opener, clip(topic, 300))),
+      result && badge(result.worked ? "good" : "bad", turnoutOf(result)),
       stands(debate)
         ? badge(STRENGTHS[debate.strength], debate.strength)
         : badge("bad", debate.standing),
     ),
     !stands(debate) && ending(debate),
     said("p.text.conclusion", cut(conclusion, 1500)),
-    debate.edited && h("p.soft", "It was edited after the vote, which no longer counts."),
+    rationale && h("p.text", h("b", "Why: "), h("bdi", cut(rationale, 600))),
+    result?.note && h("p.text", h("b", "Result: "), h("bdi", cut(result.note, 600))),
+    whole && debate.relied_on.length > 0 && reliedOn(debate.relied_on),
+    debate.edited && h("p.soft", "It was edited. These votes were cast on the earlier text."),
     votes(debate),
     dissents.map(dissent),
     overrules.map((earlier) => h("p.soft", "Supersedes the debate ", debateLink(earlier))),
@@ -102,12 +134,43 @@ function debateCard(debate, whole = false) {
   );
 }
 
-function list(debates, { q, offset }) {
+/** `aside` ends its footer. In a list, the topic leads to the `whole` debate. */
+function runningCard({ id, topic, round }, turns, aside, whole = false) {
+  const opener = { href: link("debates", { id }), "data-id": id, "data-row": true };
+  return h(
+    "article.card.debate",
+    { "data-key": id },
+    h(
+      "header",
+      said("h2.text", whole ? topic : h("a", opener, clip(topic, 300))),
+      badge("accent", "running"),
+    ),
+    h(
+      "footer.about",
+      h("span", `Round ${round}`),
+      h("span", `${count(turns, "turn")} so far`),
+      aside,
+    ),
+  );
+}
+
+function inProgress(ongoing) {
+  const cardOf = (each) => runningCard(each, each.turns, when(each.updated_at));
+  const more = `These are the last ${RUNNING} running debates to change. Search to find another.`;
+  return [
+    ongoing.length > 0 &&
+      h(".cards", { "data-key": "running" }, ongoing.slice(0, RUNNING).map(cardOf)),
+    ongoing.length > RUNNING && h("p.soft", more),
+  ];
+}
+
+function list({ debates, records, ongoing }, { q, offset }) {
   const skipped = counted(offset);
-  if (debates.length || skipped) {
+  if (debates.length || ongoing.length || skipped) {
     const cards = debates.slice(0, PAGE).map((debate) => debateCard(debate));
     const more = debates.length > PAGE;
-    return [h(".cards", cards), pager({ offset: skipped, shown: cards.length, more })];
+    const pages = pager({ offset: skipped, shown: cards.length, more });
+    return [inProgress(ongoing), trackRecords(records, q), h(".cards", cards), pages];
   }
   if (q) return h(".card", empty("search", "No debate matches", "Try other words."));
   const [python, http] = [h("code", "commit_debate"), h("code", "POST /api/debates")];
@@ -120,16 +183,22 @@ async function removeDebate({ debate, notes, critiques, turns, keys, entries }) 
   const taken = takings([
     `All ${count(all.size, "entry", "entries")} of the debate, with their history.`,
     "Its conclusion, its votes and its dissent.",
+    debate.result && "Its result, and what that did to the entries that it relied on.",
     keys.includes(`debate:${debate.id}:knowledge`) && "Its item in the Knowledge Mound.",
     critiques.length > 0 && `${count(critiques.length, "critique")}.`,
     notes.length > 0 && `The notes of ${count(notes.length, "round")}.`,
     turns.length > 0 && `${count(turns.length, "turn")} of its transcript.`,
     "Their lines in the patterns that quote them.",
   ]);
-  const body = [said("blockquote.text", clip(debate.topic, 300)), taken];
+  await remove(debate, taken);
+}
+
+async function remove({ id, topic }, taken) {
+  const body = [said("blockquote.text", clip(topic, 300)), taken];
   if (!(await confirm("Delete this debate?", body, "Delete"))) return;
-  if (await attempt(() => about(byId(debate.id), "DELETE", "debates"), "Deleted"))
-    go({ id: null }, { replace: true });
+  if (!(await attempt(() => about(byId(id), "DELETE", "debates"), "Deleted"))) return;
+  go({ id: null }, { replace: true });
+  scrollTo(0, 0);
 }
 
 function actions(details) {
@@ -138,8 +207,10 @@ function actions(details) {
   const rivals = async (q) =>
     (await find(q, PAGE)).filter((each) => stands(each) && each.id !== debate.id).map(verdictOf);
   const restore = () => attempt(() => about(verdict, "POST", "restore"), "Restored");
+  const record = () => recordResult(debate, byId(debate.id));
   return h(
     ".actions",
+    button(debate.result ? "Correct the result" : "Record the result", record, { glyph: "check" }),
     stands(debate) && [
       button("Supersede", () => supersede(verdict, "debate", rivals), { glyph: "replace" }),
       button("Retract", () => retract(verdict, "conclusion"), { glyph: "retract" }),
@@ -176,9 +247,26 @@ function rounds({ notes, turns }) {
   return numbers.sort((a, b) => a - b).map(round);
 }
 
+const timeline = (items, none) => (items.length ? h("ol.timeline", items) : h("p.soft", none));
+
+function soFar({ running }) {
+  const { turns } = running;
+  const taken = () =>
+    takings([`${count(turns.length, "turn")} so far, and the notes of its rounds.`]);
+  const abandon = button("Delete", () => remove(running, taken()), {
+    glyph: "delete",
+    style: "risky",
+  });
+  return [
+    runningCard(running, turns.length, null, true),
+    viewer.writes && h(".actions", abandon),
+    card("Turns", null, timeline(rounds({ notes: [], turns }), "Nobody has spoken yet.")),
+  ];
+}
+
 function whole(details) {
+  if (details.running) return soFar(details);
   const { debate, critiques, entries } = details;
-  const timeline = (items, none) => (items.length ? h("ol.timeline", items) : h("p.soft", none));
   const noNotes = debate.rounds
     ? "Its notes have expired, or it was committed without any."
     : "It had no rounds.";

@@ -38,7 +38,7 @@ function head(name, { sort, reverse }) {
   );
 }
 
-function row({ namespace, verdict, reason, entries, bytes: size, growth, backlog, quotas }) {
+function row({ namespace, verdict, reasons, entries, bytes: size, growth, backlog, quotas }) {
   const href = link("overview", { namespace, profile: null, new: null });
   const figure = (name, value) => h("td.figure", { "data-label": COLUMNS[name] }, value);
   return h(
@@ -49,7 +49,7 @@ function row({ namespace, verdict, reason, entries, bytes: size, growth, backlog
       "td.state",
       tone(VERDICTS[verdict]),
       h("span.heat", capital(verdict)),
-      verdict !== "healthy" && h("small", sentence(reason)),
+      verdict !== "healthy" && reasons.map((reason) => h("small", sentence(reason))),
     ),
     figure("entries", usage(entries, quotas.max_entries)),
     figure("bytes", usage(size, quotas.max_bytes, bytes)),

@@ -6,6 +6,7 @@ import { entryList } from "../entries/list.js";
 import { Selection } from "../entries/selection.js";
 import { openExport, openImport } from "../entries/transfer.js";
 import { LONG_DEADLINE, get, request, viewer } from "../lib/api.js";
+import { command } from "../lib/commands.js";
 import { h } from "../lib/dom.js";
 import { HEATS, KINDS, RESERVED_KINDS, SCOPES, TIERS } from "../lib/format.js";
 import { capital, entries as counting, listed, number, sum } from "../lib/format.js";
@@ -32,7 +33,7 @@ const queryOf = ({ offset, ...asked }) => ({
   all_profiles: viewer.everyone,
 });
 
-/** The heats that a question covers. Unless it is told to, a search leaves cold entries out. */
+/** The heats that a question surely covers. The strict lifecycle hides cold entries from a search. */
 function heatsOf({ q, heat, all_tiers }) {
   if (heat) return heat === "all" ? HEATS : [heat];
   return q && !all_tiers ? ["hot", "warm"] : ["hot", "warm", "cold"];
@@ -89,7 +90,7 @@ function filters() {
       value: now.tag,
       onchange: (event) => choose({ tag: event.target.value.trim() }),
     }),
-    checkbox("Search cold entries too", Boolean(now.all_tiers), (ticked) =>
+    checkbox("Search all tiers", Boolean(now.all_tiers), (ticked) =>
       choose({ all_tiers: ticked && "true" }),
     ),
   ];
@@ -124,7 +125,7 @@ function nothing(found, asked) {
     );
   const hint = [
     "Entries appear here as agents write them, or from ",
-    h("code", "continuum add"),
+    h("code", command("add")),
     ".",
   ];
   const first = viewer.writes && button("Add the first entry", add, { style: "primary" });

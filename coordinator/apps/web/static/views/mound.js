@@ -2,17 +2,25 @@
 
 import { entryButton } from "../entries/opening.js";
 import { retract, supersede } from "../entries/retiring.js";
-import { get, identity, viewer } from "../lib/api.js";
+import { about, get, identity, viewer } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capital, clip, entries as counting, percent, words } from "../lib/format.js";
+import { capital, clip, count, entries as counting, percent, words } from "../lib/format.js";
 import { chosen, counted, link } from "../lib/route.js";
 import { follow } from "../ui/live.js";
-import { PAGE, badge, button, chip, empty, heading, linkButton } from "../ui/widgets.js";
+import { PAGE, attempt, badge, button, card, chip, empty, heading, linkButton } from "../ui/widgets.js";
 import { meter, pager, said, searchBox, when } from "../ui/widgets.js";
+
+const WAITING = 12; // patterns that are shown
 
 async function load({ q, offset }) {
   const page = { limit: PAGE + 1, offset: counted(offset), all_profiles: viewer.everyone };
-  if (!q) return { items: await get("mound", page) };
+  if (!q) {
+    const [items, waiting] = await Promise.all([
+      get("mound", page),
+      page.offset ? [] : get("waiting-patterns", { ...page, limit: WAITING + 1 }),
+    ]);
+    return { items, waiting };
+  }
   const search = async (filters) =>
     (await get("memory", { q, touch: false, ...page, ...filters })).entries;
   const items = await search({ tier: "mound" });
@@ -51,6 +59,31 @@ function item(entry) {
   );
 }
 
+function waitingPattern(entry) {
+  const relied = entry.worked + entry.failed;
+  const results = relied
+    ? `${entry.worked} of ${count(relied, "decision")} that relied on it worked`
+    : "No decision that relied on it has a result";
+  const validate = () => attempt(() => about(entry, "POST", "validate"), "Validated");
+  return h(
+    "li",
+    { "data-key": identity(entry) },
+    entryButton("button.open", entry, said("span.text", entry.content.split("\n")[0]), h("small", results)),
+    viewer.writes && button("Validate", validate, { "data-id": `Validate ${identity(entry)}` }),
+  );
+}
+
+function waitingPatterns(waiting = []) {
+  if (!waiting.length) return null;
+  const all = waiting.length > WAITING && linkButton("All patterns", link("memory", { kind: "pattern" }));
+  return card(
+    "Patterns that wait",
+    all,
+    h("p.soft", "One enters the mound when you validate it, or once two decisions that relied on it have worked and none has failed."),
+    h("ul.waiting", waiting.slice(0, WAITING).map(waitingPattern)),
+  );
+}
+
 function nothing(lost, q) {
   if (lost?.length) {
     const hint = `Outside it, ${counting(lost.length)} cold or in the archive ${lost.length === 1 ? "does" : "do"}. Retracted and superseded items are there.`;
@@ -65,13 +98,15 @@ function nothing(lost, q) {
   return empty("mound", "The mound is empty", hint, glacial);
 }
 
-function draw({ items, lost }, asked) {
+function draw({ items, lost, waiting }, asked) {
   const offset = counted(asked.offset);
-  if (!items.length && !offset) return h(".card", nothing(lost, asked.q));
+  if (!items.length && !offset)
+    return [h(".card", nothing(lost, asked.q)), waitingPatterns(waiting)];
   const shown = items.slice(0, PAGE);
   return [
     h(".cards.small", shown.map(item)),
     pager({ offset, shown: shown.length, more: items.length > PAGE }),
+    waitingPatterns(waiting),
   ];
 }
 

@@ -6,31 +6,14 @@ import { clip, count, number } from "../../lib/format.js";
 import { memberText } from "../../lib/json.js";
 import { go } from "../../lib/route.js";
 import { columns } from "../../ui/charts.js";
-import { colourOf } from "../../ui/network.js";
 import { badge, card, chip, facts, notice, pager, said, tone, when } from "../../ui/widgets.js";
+import { GUESSED, breakable, colourOf, fileOf, fullName, nameOf, titleOf } from "./names.js";
 
 export const RELATED = 25;
-export const GUESSED = "MAY_CALL";
 const COLUMNS = 30;
 const DAY = 86400000;
-const RELATIONS = new Map(
-  Object.entries({
-    CONTAINS: { out: "Contains", in: "Is in" },
-    CALLS: { out: "Calls", in: "Called by" },
-    IMPORTS: { out: "Imports", in: "Imported by" },
-    MODIFIES: { out: "Modifies", in: "Modified by" },
-    PROPOSED: { out: "Proposed", in: "Proposed by" },
-    [GUESSED]: { in: "Perhaps called by" },
-  }),
-);
 
-export const nameOf = ({ type, direction }) => `${direction}:${type}`;
-
-function titleOf({ type, direction }) {
-  return RELATIONS.get(type)?.[direction] ?? (direction === "out" ? `${type} →` : `← ${type}`);
-}
-
-export const nodeLine = (node, onPick, { aside, within = "" } = {}) =>
+export const nodeLine = (node, onPick, { aside = fileOf(node), within = "" } = {}) =>
   h(
     "li",
     { "data-key": node.id },
@@ -45,8 +28,12 @@ export const nodeLine = (node, onPick, { aside, within = "" } = {}) =>
         ...tone(colourOf(node.label)),
       },
       h("span.dot"),
-      h("span.line", node.name, aside && h("small", aside)),
-      h("small", node.label),
+      h(
+        "span.where",
+        h("span.name", breakable(fullName(node))),
+        aside && h("small", breakable(aside)),
+      ),
+      !(within && aside) && h("small", node.label),
     ),
   );
 
@@ -97,21 +84,25 @@ function propertyList(properties) {
 
 export function nodePanel({ node, groups }, entries, actions, onRead) {
   const { unresolved } = node.properties;
+  const isCallers = ({ type, direction }) =>
+    direction === "in" && ["CALLS", GUESSED].includes(type);
+  const listed = (some) => some.map((group) => relation(group, onRead));
   const linked = (entry) => entryLine(entry, said("span.line", entry.content));
   return h(
     "section.card.node-panel",
     { "data-key": node.id },
     h(
       "header",
-      h("h2.text", clip(node.name, 200)),
+      h("h2.text", clip(fullName(node), 200)),
       node.gone && badge("forgotten", "gone"),
       badge(colourOf(node.label), node.label),
     ),
     h("p.text.soft", h("code", clip(node.key, 200))),
     h(".actions", actions),
     doubt(groups),
+    listed(groups.filter(isCallers)),
     propertyList(node.properties),
-    groups.map((group) => relation(group, onRead)),
+    listed(groups.filter((group) => !isCallers(group))),
     Array.isArray(unresolved) && unresolvedCalls(unresolved),
     entries.length > 0 &&
       h(
@@ -159,7 +150,7 @@ export function editsCard(node, edits, most, onRead) {
       ),
     );
   return card(
-    `Edits of ${clip(node.name, 60)} over time`,
+    `Edits of ${clip(fullName(node), 60)} over time`,
     h("small", edits.length === most && "the newest ", count(edits.length, "edit")),
     h(".edits", editsChart(edits), h("ol.timeline", edits.map(item))),
   );

@@ -2,25 +2,33 @@
 // `open`, which are drawn with their neighbours, and the labels and edge types to `hide`.
 
 import { get } from "../../lib/api.js";
+import { command } from "../../lib/commands.js";
 import { h } from "../../lib/dom.js";
-import { number, sum } from "../../lib/format.js";
+import { number } from "../../lib/format.js";
 import { patch } from "../../lib/patch.js";
 import { chosen, counted, go, onAddress } from "../../lib/route.js";
 import { follow } from "../../ui/live.js";
-import { colourOf, network } from "../../ui/network.js";
 import { badge, button, empty, heading, searchBox, tone } from "../../ui/widgets.js";
-import { GUESSED, RELATED, editsCard, nameOf, nodeLine, nodePanel } from "./panel.js";
+import { boxesOf, edgesOf } from "./boxes.js";
+import { colourOf, nameOf } from "./names.js";
+import { RELATED, editsCard, nodeLine, nodePanel } from "./panel.js";
+import { picture } from "./picture.js";
 
 const MATCHES = 50;
+const DRAWN = 100; // nodes of one relation
 const EDITS = 100;
 const NONE = "none";
 const FIRST_PAGE = { relation: null, offset: null };
 
 const step = (changes) => go(changes, { state: { stepped: true } });
-const startAt = (id) => step({ ...FIRST_PAGE, q: null, node: id, open: id });
 const hidden = () => chosen("hide").hide?.split(",") ?? [];
 const toggled = (list, item) =>
   list.includes(item) ? list.filter((each) => each !== item) : [...list, item];
+
+function startAt(id) {
+  step({ ...FIRST_PAGE, q: null, node: id, open: id });
+  scrollTo(0, 0);
+}
 
 async function search({ q }) {
   if (q) return { matches: await get("graph/find", { q, limit: MATCHES }) };
@@ -35,10 +43,15 @@ function found({ matches, stats }) {
       matches.length === MATCHES && `These are the best ${MATCHES}. Type more to narrow them.`;
     return [h("ul.lines.matches", matches.map(line)), more && h("p.quiet", more)];
   }
-  if (matches) return empty("search", "No node matches", "Try part of a name or a path.");
+  if (matches)
+    return empty(
+      "search",
+      "No node matches",
+      "Try part of a name or a path, or the start of a commit's hash.",
+    );
   const labels = Object.entries(stats.nodes);
   if (!labels.length) {
-    const hint = ["Read a repository into it with ", h("code", "continuum graph ingest PATH"), "."];
+    const hint = ["Read a repository into it with ", h("code", command("graph ingest PATH")), "."];
     return empty("graph", "The graph is empty", hint);
   }
   const counts = labels.map(([label, total]) =>
@@ -48,55 +61,34 @@ function found({ matches, stats }) {
   return empty("graph", "Find a node to start from", hint, ...counts);
 }
 
-const relations = (node, page = {}) => get("graph/relations", { node, limit: RELATED, ...page });
+const relations = (node, page = {}) => get("graph/relations", { node, limit: DRAWN, ...page });
 
 async function explore({ node, open, relation, offset }) {
   if (!node) return null;
   const [direction, type] = relation?.split(":") ?? [];
-  const others = (open ?? NONE).split(",").filter((id) => id !== NONE && id !== node);
+  const openIds = (open ?? NONE).split(",").filter((id) => id !== NONE);
   // A node that has left the graph is simply no longer drawn.
   const ifThere = (id) =>
     relations(id).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
-  const [own, turned, edits, entries, ...around] = await Promise.all([
-    relations(node),
-    relation && relations(node, { type, direction, offset: counted(offset) }),
+  const asked = relations(node);
+  const [own, turned, edits, entries, ...opened] = await Promise.all([
+    asked,
+    relation && relations(node, { type, direction, offset: counted(offset), limit: RELATED }),
     get("graph/history", { node, limit: EDITS }),
     get("graph/entries", { node }),
-    ...others.map(ifThere),
+    ...(open ? openIds.map((id) => (id === node ? asked : ifThere(id))) : [asked]),
   ]);
-  const isOpen = !open || open.split(",").includes(node);
-  const opened = [...around.filter(Boolean), ...(isOpen ? [own] : [])];
-  const paged = (group) => (nameOf(group) === relation && turned.groups[0]) || group;
-  return { own, shown: { ...own, groups: own.groups.map(paged) }, opened, edits, entries };
+  const paged = (group) =>
+    (nameOf(group) === relation && turned.groups[0]) || {
+      ...group,
+      nodes: group.nodes.slice(0, RELATED),
+    };
+  const shown = { ...own, groups: own.groups.map(paged) };
+  return { shown, opened: opened.filter(Boolean), edits, entries };
 }
 
-/** Each relation of a node, as an edge with the node at its far end. */
-function* spokes({ node, groups }) {
-  for (const { type, direction, nodes } of groups.filter((group) => group.type !== GUESSED)) {
-    for (const far of nodes) {
-      const [source, target] = direction === "out" ? [node.id, far.id] : [far.id, node.id];
-      yield { edge: { source, type, target }, far: { ...far, from: node.id } };
-    }
-  }
-}
-
-/** The open nodes with their neighbours, and the node that is read. `hide` spares only those. */
-function subgraph({ own, opened }, hide) {
-  const nodes = new Map([...opened, own].map(({ node }) => [node.id, node]));
-  for (const { edge, far } of opened.flatMap((each) => [...spokes(each)])) {
-    const shown = !hide.includes(edge.type) && !hide.includes(far.label);
-    if (shown && !nodes.has(far.id)) nodes.set(far.id, far);
-  }
-  const edges = new Map();
-  for (const { edge, far } of [...opened, own].flatMap((each) => [...spokes(each)])) {
-    if (nodes.has(far.id) && !hide.includes(edge.type) && edge.source !== edge.target)
-      edges.set(Object.values(edge).join(), edge);
-  }
-  return { nodes: [...nodes.values()], edges: [...edges.values()] };
-}
-
-function filters(explored) {
-  const { nodes, edges } = subgraph(explored, []);
+function filters(opened) {
+  const groups = opened.flatMap(edgesOf);
   const hide = hidden();
   const toggle = (name, colour) =>
     h(
@@ -112,22 +104,14 @@ function filters(explored) {
       colour && h("span.dot"),
       name,
     );
-  const labels = [...new Set(nodes.map((node) => node.label))].sort();
-  const types = [...new Set(edges.map((edge) => edge.type))].sort();
-  const groups = explored.opened.flatMap((each) => each.groups);
-  const undrawn = sum(
-    groups.filter(({ type }) => type !== GUESSED).map((group) => group.total - group.nodes.length),
+  const labels = [...new Set(groups.flatMap(({ nodes }) => nodes.map(({ label }) => label)))];
+  const types = [...new Set(groups.map(({ type }) => type))];
+  return h(
+    ".toggles",
+    { role: "group", "aria-label": "What is drawn" },
+    labels.sort().map((label) => toggle(label, colourOf(label))),
+    types.sort().map((type) => toggle(type)),
   );
-  return [
-    h(
-      ".toggles",
-      { role: "group", "aria-label": "What is drawn" },
-      labels.map((label) => toggle(label, colourOf(label))),
-      types.map((type) => toggle(type)),
-    ),
-    undrawn > 0 &&
-      h("small", `${number(undrawn)} more neighbours are not drawn. The panel lists them all.`),
-  ];
 }
 
 export function show(page, signal) {
@@ -136,9 +120,17 @@ export function show(page, signal) {
 
   const read = (id) => step({ ...FIRST_PAGE, node: id, open: open.join() || NONE });
   const toggle = (id) => step({ node: id, open: toggled(open, id).join() || NONE });
-  const drawing = network({ onRead: read, onToggle: toggle });
-  const picture = h(".card", drawing.element, key);
-  const stage = h(".stack", h(".canvas-pair", picture, panel), below);
+  const drawing = picture({ onRead: read, onToggle: toggle });
+  const stage = h(
+    ".stack",
+    h(".canvas-pair", h(".card.stack", drawing.element, key), panel),
+    below,
+  );
+
+  function readFromBelow(id) {
+    read(id);
+    panel.scrollIntoView({ block: "nearest" });
+  }
 
   function actions({ id }) {
     const isOpen = open.includes(id);
@@ -151,12 +143,12 @@ export function show(page, signal) {
 
   function draw(explored) {
     if (!explored) return null;
-    const { own, shown, opened, edits, entries } = explored;
+    const { shown, opened, edits, entries } = explored;
     open = opened.map(({ node }) => node.id);
-    if (!stage.hidden) drawing.show(subgraph(explored, hidden()), own.node.id, open);
-    patch(key, filters(explored));
-    patch(below, edits.length > 0 && editsCard(own.node, edits, EDITS, read));
-    return nodePanel(shown, entries, actions(own.node), read);
+    if (!stage.hidden) drawing.show(boxesOf(opened, shown.node, hidden()), shown.node.id, open);
+    patch(key, filters(opened));
+    patch(below, edits.length > 0 && editsCard(shown.node, edits, EDITS, readFromBelow));
+    return nodePanel(shown, entries, actions(shown.node), read);
   }
 
   function arrange() {
@@ -167,7 +159,7 @@ export function show(page, signal) {
 
   page.append(
     heading("Graph", "Code, commits, plans and tasks, and how they are linked."),
-    searchBox("Find a function, file or feature", signal),
+    searchBox("Find a function, file, feature or commit", signal),
     results,
     stage,
   );

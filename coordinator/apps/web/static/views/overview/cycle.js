@@ -2,34 +2,69 @@
 
 import { entryLink } from "../../entries/opening.js";
 import { LONG_DEADLINE, about, changed, get, here, request, viewer } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
-import { capital, clip, count, entries as counting, number, sum } from "../../lib/format.js";
+import { h } from "../../lib/dom.js";
+import {
+  capital,
+  clip,
+  count,
+  entries as counting,
+  moment,
+  number,
+  sum,
+} from "../../lib/format.js";
 import { report } from "../../ui/dialogs.js";
-import { badge, heat } from "../../ui/widgets.js";
+import { badge, button, heat } from "../../ui/widgets.js";
 
 const NAMED = 10;
+const MORE_AT_ONCE = 200;
+const LAST = "continuum.cycle"; // in the tab's storage. It has keys, and no text of an entry.
 
-export async function runCycles(event) {
+/** Without `named` profiles, it is for the viewer's, or for all if the viewer has chosen all. */
+export async function runCycles(event, named) {
   if (event.detail > 1) return; // the second click of a double click, after a quick cycle
   const whom = here();
   const results = [];
   let fault = null;
   try {
-    const profiles = viewer.everyone ? (await get("access", whom)).profiles : [whom.profile];
+    const profiles =
+      named ?? (viewer.everyone ? (await get("access", whom)).profiles : [whom.profile]);
     for (const profile of profiles) {
       const done = await request("POST", "cycles", { ...whom, profile }, undefined, LONG_DEADLINE);
       results.push({ profile, ...done });
     }
-  } catch (error) {
-    fault = error;
+  } catch ({ message, unknown, status }) {
+    // A store that fails may do so after the cycle was counted.
+    fault = { message, unknown: unknown || status >= 500 };
   }
+  const run = { namespace: whom.namespace, at: Date.now(), results, fault };
+  keep(run);
   changed();
+  showReport(run);
+}
+
+function keep(run) {
+  try {
+    sessionStorage.setItem(LAST, JSON.stringify(run));
+  } catch {
+    sessionStorage.removeItem(LAST); // it is too large, and an older one must not pass for it
+  }
+}
+
+/** Opens the report of the last cycle that this tab ran in the namespace, if there is one. */
+export function lastReportButton() {
+  const run = JSON.parse(sessionStorage.getItem(LAST));
+  return run?.namespace === viewer.namespace && button("Last report", () => showReport(run));
+}
+
+function showReport({ at, results, fault }) {
   const moved = sum(results.map(({ moves }) => moves.length));
-  const title = results.length ? `The cycle moved ${counting(moved)}` : "No cycle ran";
+  const failed = fault?.unknown ? "It is unknown whether the cycle ran" : "No cycle ran";
   const busy = results.filter(({ moves, backlog }) => moves.length || backlog);
   const idle = results.filter((result) => !busy.includes(result));
-  report(title, [
+  report(results.length ? `The cycle moved ${counting(moved)}` : failed, [
+    h("small", moment(at)),
     fault && h("p.problem", { role: "alert" }, fault.message),
+    fault?.unknown && h("p", "The Overview gives the cycle that a profile has reached."),
     busy.map(profileSection),
     idle.length > 0 && idleProfiles(idle),
   ]);
@@ -59,9 +94,7 @@ function profileSection({ profile, cycle, moves, backlog }) {
 /** Moves that share their way and their reason. */
 function alike(moves) {
   const { from_tier, to_tier, from_heat, to_heat, reason } = moves[0];
-  const list = h("ul.bullets");
   const arrow = (from, to) => h("span.about", from, "→", to);
-  listEntries(list, moves);
   return h(
     ".moves",
     h(
@@ -71,21 +104,32 @@ function alike(moves) {
       from_tier !== to_tier && arrow(badge(from_tier), badge(to_tier)),
     ),
     h("p", `${capital(reason)}.`),
-    list,
+    entriesOf(moves),
   );
 }
 
-/** A move names its entry by key, which says little, so the first few are looked up. */
-async function listEntries(list, moves) {
-  const first = moves.slice(0, NAMED / 2);
-  const rest = moves.length - first.length;
-  const draw = (texts) =>
-    fill(
-      list,
-      first.map((move, n) => h("li", entryLink(move, clip(texts[n] ?? move.key, 90)))),
-      rest > 0 && h("li.soft", `and ${number(rest)} more`),
-    );
-  draw([]);
-  const found = await Promise.allSettled(first.map((move) => about(move, "GET", "provenance")));
-  draw(found.map(({ value }) => value?.entry.content));
+/** A move names its entry by key, which says little, so the text takes the key's place. */
+function item(move) {
+  const element = h("li", entryLink(move, clip(move.key, 90)));
+  const newest = about(move, "GET", "history", undefined, { limit: 1, reverse: true });
+  Promise.allSettled([newest]).then(([{ value: versions }]) => {
+    if (versions?.length) element.replaceChildren(entryLink(move, clip(versions[0].content, 90)));
+    else if (versions) element.replaceChildren(h("span.soft", "An entry that has since gone"));
+  });
+  return element;
+}
+
+/** The first few, and the others on request, since each costs a look-up. */
+function entriesOf(moves) {
+  const list = h("ul.bullets");
+  const more = button("", () => extend(MORE_AT_ONCE), { style: "quiet" });
+  function extend(by) {
+    const shown = list.children.length;
+    list.append(...moves.slice(shown, shown + by).map(item));
+    const left = moves.length - list.children.length;
+    more.textContent = `Show ${number(Math.min(left, MORE_AT_ONCE))} more`;
+    more.hidden = left === 0;
+  }
+  extend(NAMED);
+  return [list, h(".actions", more)];
 }

@@ -1,84 +1,45 @@
-// A namespace's quotas against what it uses, and the form that changes its stored settings.
+// A namespace's quotas against what it uses, and the other settings that are stored for it.
 
-import { here, request, viewer } from "../../lib/api.js";
+import { viewer } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { bytes, number } from "../../lib/format.js";
-import { field, openForm } from "../../ui/forms.js";
-import { button, card, chip, meter, select } from "../../ui/widgets.js";
+import { bytes, count, number } from "../../lib/format.js";
+import { button, card, chip, meter } from "../../ui/widgets.js";
+import { QUOTAS, editSettings, spelled } from "./settings.js";
 
-const QUOTAS = {
-  max_entries: "Entries",
-  max_bytes: "Bytes",
-  max_requests: "Requests a second",
-};
-
-/** An amount, and how much of its quota that is, if it has one. */
+/** An amount, and how much of its quota that is, if it has one. A quota of 0 is always used up. */
 export function usage(used, most, format = number) {
-  if (!most) return h("span.usage", format(used));
+  if (most == null) return h("span.usage", format(used));
   const colour = used >= most ? "bad" : used >= 0.9 * most ? "warn" : "accent";
   const text = `${format(used)} of ${format(most)}`;
-  return h("span.usage", text, meter(used / most, text, colour));
+  return h("span.usage", text, meter(most ? used / most : 1, text, colour));
 }
 
-function control(name, { stored, effective }) {
-  const value = stored[name];
-  if (typeof effective[name] === "boolean") {
-    const options = [["", "The default"], "true", "false"];
-    return select(name, options, String(value ?? ""), null, { name });
-  }
-  const placeholder = value == null ? (effective[name] ?? "No limit") : "The default";
-  return h("input", { name, type: "number", min: 0, step: "any", value, placeholder });
-}
-
-function editSettings(settings) {
-  const whom = here();
-  const isPlain = (name) => typeof (settings.effective[name] ?? 0) !== "object";
-  const others = Object.keys(settings.effective).filter(
-    (name) => !(name in QUOTAS) && isPlain(name),
+const uncounted = (entries) =>
+  h(
+    "p.soft.stored",
+    `Not counted here: ${count(entries, "fast entry", "fast entries")} in other processes. `,
+    "Such an entry counts once it is promoted.",
   );
-  const fields = (names, selector) =>
-    h(
-      selector,
-      names.map((name) => field(QUOTAS[name] ?? name, control(name, settings))),
-    );
-  const valueOf = (text) =>
-    text === "" ? null : ({ true: true, false: false }[text] ?? Number(text));
 
-  async function save(touched) {
-    const changes = Object.entries(touched).map(([name, text]) => [name, valueOf(text)]);
-    await request("PATCH", "settings", whom, Object.fromEntries(changes));
-    return "Saved";
+export function limitsCard(configuration) {
+  const { settings, stored, effective, fast_elsewhere } = configuration;
+  const figures = {
+    max_entries: (most) => usage(configuration.entries, most),
+    max_bytes: (most) => usage(configuration.bytes, most, bytes),
+    max_requests: (most) => most != null && `at most ${number(most)}`,
+  };
+  function figure({ name, label }) {
+    const most = effective[name];
+    const free = most == null && h("span.soft", "no limit");
+    return h("", h("small", label), h("p", figures[name](most), free));
   }
-
-  const rows = [
-    h(
-      "p.soft",
-      "Past a quota, writes are refused and nothing is lost. An empty field has its default.",
-    ),
-    fields(Object.keys(QUOTAS), ".fields"),
-    h("details", h("summary", "Other settings"), fields(others, ".fields.wide")),
-  ];
-  openForm({ title: `Settings of ${whom.namespace}`, verb: "Save", rows, save });
-}
-
-export function limitsCard(settings) {
-  const { max_entries, max_bytes, max_requests } = settings.effective;
-  const figure = (name, value, most) =>
-    h("", h("small", QUOTAS[name]), h("p", value, !most && h("span.soft", "no limit")));
-  const stored = Object.entries(settings.stored).filter(([name]) => !(name in QUOTAS));
+  const others = settings.filter(({ name, group }) => group !== QUOTAS && name in stored);
+  const told = (each) => chip(`${each.label}: ${spelled(each, stored[each.name])}`);
   return card(
     "Quotas and settings",
-    viewer.writes && viewer.operator && button("Change", () => editSettings(settings)),
-    h(
-      ".quotas",
-      figure("max_entries", usage(settings.entries, max_entries), max_entries),
-      figure("max_bytes", usage(settings.bytes, max_bytes, bytes), max_bytes),
-      figure("max_requests", max_requests ? `at most ${number(max_requests)}` : null, max_requests),
-    ),
-    stored.length > 0 &&
-      h(
-        "p.about.stored",
-        stored.map(([name, value]) => chip(`${name} ${JSON.stringify(value)}`)),
-      ),
+    viewer.writes && viewer.operator && button("Change", () => editSettings(configuration)),
+    h(".quotas", settings.filter(({ group }) => group === QUOTAS).map(figure)),
+    fast_elsewhere > 0 && uncounted(fast_elsewhere),
+    others.length > 0 && h("p.about.stored", others.map(told)),
   );
 }

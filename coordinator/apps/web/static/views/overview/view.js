@@ -3,39 +3,67 @@
 import { add } from "../../entries/editor.js";
 import { entryLine } from "../../entries/opening.js";
 import { get, viewer } from "../../lib/api.js";
+import { command } from "../../lib/commands.js";
 import { connection } from "../../lib/connection.js";
 import { h } from "../../lib/dom.js";
-import { HEATS, TIERS, VERDICTS, capital, number, span } from "../../lib/format.js";
+import { HEATS, TIERS, VERDICTS, capital, clip, count, number, span } from "../../lib/format.js";
+import { patch } from "../../lib/patch.js";
 import { link } from "../../lib/route.js";
 import { split } from "../../ui/charts.js";
 import { follow } from "../../ui/live.js";
 import { badge, button, card, heading, meter, said, sentence } from "../../ui/widgets.js";
 import { tone, when } from "../../ui/widgets.js";
-import { runCycles } from "./cycle.js";
+import { lastReportButton, runCycles } from "./cycle.js";
 import { flowsCard } from "./flows.js";
 import { limitsCard } from "./limits.js";
 import { readsCard, servicesCard } from "./running.js";
 
-const UNKNOWN = { verdict: "unknown", reason: "These are the last figures that the server gave." };
+const UNKNOWN = {
+  verdict: "unknown",
+  reasons: ["These are the last figures that the server gave."],
+  crowded: [],
+};
 
 async function load() {
   const [overview, settings] = await Promise.all([get("overview"), get("settings")]);
   return { ...overview, settings };
 }
 
-export function show(page, signal) {
-  const body = h(".stack");
-  const whose = viewer.everyone ? "every profile" : `the profile ${viewer.profile}`;
-  const title = `Advance ${whose} by one cycle`;
-  const action = viewer.writes && button("Run a cycle", runCycles, { glyph: "restore", title });
-  page.append(
-    heading("Overview", `Every profile of the namespace ${viewer.namespace}.`, action),
-    body,
-  );
-  follow(body, signal, { load, draw, every: 5000, rest: 1000 });
+const cycleButton = (whose, named, rest) =>
+  button(whose ? `Run a cycle for ${whose}` : "Run a cycle", (event) => runCycles(event, named), {
+    glyph: "restore",
+    ...rest,
+  });
+
+/** The profiles that the verdict advises a cycle for, unless the view's own button has them all. */
+function advised({ crowded }) {
+  const covered = viewer.everyone || crowded.every((name) => name === viewer.profile);
+  return covered || !viewer.writes ? [] : crowded;
 }
 
-function draw(data, _, stale) {
+export function show(page, signal) {
+  const [top, body] = [h(""), h(".stack")];
+
+  /** Beside the verdict's button for another profile, this one says whose it is. */
+  function drawTop(isNamed) {
+    const whose = viewer.everyone ? "every profile" : `the profile ${viewer.profile}`;
+    const rest = { title: `Advance ${whose} by one cycle`, "data-id": "cycle" };
+    const action = viewer.writes && cycleButton(isNamed && clip(viewer.profile, 14), null, rest);
+    const lead = `Every profile of the namespace ${viewer.namespace}.`;
+    patch(top, heading("Overview", lead, lastReportButton(), action));
+  }
+
+  function drawAll(data, _, stale) {
+    drawTop(advised(data.health).length > 0);
+    return draw(data, stale);
+  }
+
+  drawTop(false);
+  page.append(top, body);
+  follow(body, signal, { load, draw: drawAll, every: 5000, rest: 1000 });
+}
+
+function draw(data, stale) {
   const outdated = stale || connection.trouble;
   const tiers = TIERS.map((tier) => tierCard(tier, data));
   const figures = [
@@ -61,7 +89,7 @@ const welcome = () =>
       h(
         "span.soft",
         sentence(
-          "Point an agent at this store, or run `continuum add`. This page follows along. " +
+          `Point an agent at this store, or run \`${command("add")}\`. This page follows along. ` +
             "For sample data, run `continuum demo --keep`.",
         ),
       ),
@@ -75,10 +103,17 @@ const listOf = (filters) => link("memory", { heat: "all", ...filters, everyone: 
 function verdict(judged, { health, stats }) {
   const { hot_tokens, hot_budget, hot_profile } = health;
   const bank = link("prompt", { profile: hot_profile, everyone: null });
+  const reasons = judged.reasons.map((reason) => h("span.soft", sentence(reason)));
+  const crowded = advised(judged);
+  const whose = crowded.length === 1 ? clip(crowded[0], 14) : count(crowded.length, "profile");
+  const remedy =
+    crowded.length > 0 && h(".actions", cycleButton(whose, crowded, { style: "primary" }));
+  const isBrief = reasons.length === 1 && !remedy;
   return h(
     ".card.verdict",
     { "data-key": "verdict", ...tone(VERDICTS[judged.verdict] ?? "forgotten") },
-    h("p", h("span.dot"), h("b", capital(judged.verdict)), h("span.soft", sentence(judged.reason))),
+    h("p", h("span.dot"), h("b", capital(judged.verdict)), isBrief && reasons),
+    !isBrief && h(".reasons", reasons, remedy),
     h(
       ".about",
       h("span", h("b", number(stats.entries)), stats.entries === 1 ? " entry" : " entries"),
@@ -139,6 +174,6 @@ function expiring(entries) {
     entryLine(entry, badge(entry.tier), said("span.line", entry.content), when(entry.expires_at));
   const body = entries.length
     ? h("ul.lines", entries.map(row))
-    : h("p.quiet", "No entry has a deadline.");
+    : h("p.quiet", "No entry is due to be deleted.");
   return card("Expires soon", null, body);
 }

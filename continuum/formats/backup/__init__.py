@@ -1,0 +1,1 @@
+"""Continuum's own export, in JSON Lines."""

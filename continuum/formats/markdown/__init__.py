@@ -1,0 +1,1 @@
+"""Markdown: memory banks, rule files, decision records and notes."""

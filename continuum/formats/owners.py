@@ -1,0 +1,38 @@
+"""Whose memory a file holds, so that an import does not put several people's in one profile."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from continuum.formats.notes import Note
+
+_PAGE_TITLE = re.compile(r"# `(?P<namespace>.+?)` namespace, (?:`(?P<user>.+)` profile|shared) *")
+
+
+def user_named(value: object) -> str | None:
+    """A file's id for a person, which may be a number."""
+    return None if value is None else str(value).strip() or None
+
+
+def by_page(notes: Iterable[Note], text: str) -> list[list[Note]]:
+    """A Markdown export has a titled page for each owner. Other Markdown is one page.
+
+    Notes get their page's user. If the export has several namespaces, they go back to those.
+    """
+    lines = enumerate(text.split("\n"), 1)
+    titles = {number: title for number, line in lines if (title := _PAGE_TITLE.fullmatch(line))}
+    starts = list(titles)
+    several = len({title["namespace"] for title in titles.values()}) > 1
+    pages = []
+    for place, page in groupby(notes, lambda note: bisect_right(starts, note.line)):
+        owner = {}
+        if place:
+            title = titles[starts[place - 1]]
+            owner = {"user": title["user"]}
+            if several:
+                owner |= {"namespace": title["namespace"], "profile": title["user"]}
+        pages.append([replace(note, **owner) if owner else note for note in page])
+    return pages

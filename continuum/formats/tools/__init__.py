@@ -1,0 +1,1 @@
+"""The files that other tools write: chat exports, and the memories of other stores."""

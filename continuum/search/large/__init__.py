@@ -1,0 +1,1 @@
+"""Searching in SQL, for an owner with too many entries to load."""

@@ -1,0 +1,1 @@
+"""From segments and a query to scored hits. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""Each engine's numbered schema changes, and the upgrades of data that SQL cannot express."""

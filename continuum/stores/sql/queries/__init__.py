@@ -1,0 +1,1 @@
+"""Typed calls for the named statements in `statements/`, grouped by subject."""

@@ -1,0 +1,301 @@
+"""The dates that a text names, written out or relative to now, as spans of time.
+
+A `zone` is a time zone's name or an offset such as "+02:00". Without one, days are UTC's.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+_NAMES = "january february march april may june july august september october november december"
+MONTHS = tuple(_NAMES.split())
+_MONTHS = {name[:3]: number for number, name in enumerate(MONTHS, start=1)}
+_MONTH = "|".join([*MONTHS, "sept", *_MONTHS])
+_DAY = r"\d{1,2}(?!\d)"
+_WRITTEN = re.compile(
+    rf"\b(?:(?P<before>{_DAY})(?:st|nd|rd|th)?\s+(?:of\s+)?)?(?P<month>{_MONTH})\b\.?"
+    rf"(?:\s+(?P<after>{_DAY})(?:st|nd|rd|th)?\b)?(?:,?\s*(?:of\s+)?(?P<year>\d{{4}})\b)?",
+    re.IGNORECASE,
+)
+_ISO = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?(?!\d)")
+_PREPOSITION = re.compile(
+    r"\b(?:in|during|of|since|last|this|early|late|mid)[\s-]+$", re.IGNORECASE
+)
+_ALSO_WORDS = frozenset({"may", "MAY", "march", "mar", "dec", "sep", "oct"})
+_BEFORE_A_DAY = re.compile(r"\b(?:on|by|since|until|from|before|after)\s+$")
+_ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b|\d\s+of\b")
+_CLAUSE_END = re.compile(r"\s*(?:[?.!,;]|$)")
+_MOST_YEARS = 30
+_MOST_SPANS = 400  # each costs a pass over the entries
+_LOOK_BACK = 40
+
+Span = tuple[float, float]
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTED = "one two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = {word: number for number, word in enumerate(_COUNTED.split(), start=1)}
+_NUMBERS |= {"a": 1, "a couple of": 2, "a few": 3, "few": 3}
+
+_COUNT = rf"\d{{1,3}}|{'|'.join(sorted(_NUMBERS, key=len, reverse=True))}"
+_UNIT = "hour|day|week|month|year"
+_HINT = re.compile(
+    "day|night|week|month|year|hour|this |tomorrow"
+)  # rules out most queries, quickly
+_RELATIVE = re.compile(
+    rf"""\b(?:
+        (?P<day>(?:the\ )?day\ before\ yesterday|yesterday|last\ night|today|tonight
+            |(?:the\ )?day\ after\ tomorrow|tomorrow
+            |this\ (?:morning|afternoon|evening))
+        | (?P<ago>{_COUNT.replace(" ", "[ ]")})\ (?P<ago_unit>{_UNIT})s?\ ago
+        | (?:past|last)\ (?P<recent>{_COUNT.replace(" ", "[ ]")})\ (?P<recent_unit>{_UNIT})s
+        | (?:past|the\ last)\ (?P<one_unit>{_UNIT})(?!\ of)
+        | (?:(?<=the\ )next|coming)\ (?P<coming>{_COUNT.replace(" ", "[ ]")})
+            \ (?P<coming_unit>{_UNIT})s
+        | in\ (?P<ahead>{_COUNT.replace(" ", "[ ]")})\ (?P<ahead_unit>day|week|month)s?
+        | (?:(?P<week>last|this|next)\ week,?\ (?:on\ )?(?P<weekday>{"|".join(_WEEKDAYS)}))
+        | (?:on\ )?(?P<weekday2>{"|".join(_WEEKDAYS)})\ (?:of\ )?(?P<week2>last|this|next)\ week
+        | (?P<which>last|this|next|coming|on(?=\ \w+day))
+            \ (?P<name>{"|".join(_WEEKDAYS)}|weekend|week|month|year)(?!\ of)
+        | (?P<bare>{"|".join(_WEEKDAYS)})
+    )\b(?:'s)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had|said|told|\w\w+[^e\W]ed)\b", re.IGNORECASE)
+_TOLD_AS_PAST = re.compile(r"(?i)\b(?:since|went|came|saw|met|got|took|made|ran|ate|bought|left)\b")
+_PLANNED = re.compile(
+    r"(?i)\b(?:will|going to|is|are|am|until|till|by|due|booked|scheduled|planned|moved to)\b"
+    r"|['\u2019](?:ll|m|re)\b"
+)
+_ASKS_FOR_PLANS = re.compile(r"(?i)\b(?:is|are|am|will|have|anything|plans?|wh\w+['\u2019]?s)\b")
+_RECURS = re.compile(r"(?i)\b(?:every|each|always|usually|never)\b")
+_UP_TO = ("until ", "till ", "through ")
+_CLAUSE = re.compile(r"[^.!?;\n]+")
+_READ_FOR_DATES = 20_000  # characters of one text
+_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 31, "year": 366}
+
+
+@lru_cache(maxsize=256)
+def zone_of(zone: str | None) -> tzinfo:
+    """Raises `KeyError`, `ValueError` or `OSError` for what is no time zone."""
+    if zone is None:
+        return UTC
+    if zone.startswith(("+", "-")):
+        return datetime.strptime(zone, "%z").tzinfo or UTC
+    return ZoneInfo(zone)
+
+
+def day(at: float, zone: str | None = None) -> date:
+    """The calendar's day at a time, which is in seconds since the epoch."""
+    try:
+        return datetime.fromtimestamp(at, zone_of(zone)).date()
+    except (OverflowError, ValueError):  # the zone moves it out of the years 1 to 9999
+        return datetime.fromtimestamp(at, UTC).date()
+
+
+def _span(year: int, month: int, day: int | None, zone: str | None) -> list[Span]:
+    try:
+        start = datetime(year, month, day or 1, tzinfo=zone_of(zone))
+        end = start + timedelta(1) if day else (start + timedelta(32)).replace(day=1)
+    except (ValueError, OverflowError):
+        return []  # it only looked like a date
+    return [(start.timestamp(), end.timestamp())]
+
+
+def may_name(query: str) -> bool:
+    return bool(_ISO.search(query) or _WRITTEN.search(query))
+
+
+def _is_date(match: re.Match[str]) -> bool:
+    """Whether the words around a month's name show it to be one: "worker 3 may crash" has none."""
+    if match["year"]:
+        return True
+    query, start = match.string, match.start()
+    before = query[max(0, start - _LOOK_BACK) : start].lower()
+    has_day = bool(match["before"] or match["after"])
+    introduced = _PREPOSITION.search(before) is not None
+    if match["month"] not in _ALSO_WORDS:
+        return has_day or introduced
+    ends_clause = _CLAUSE_END.match(query, match.end()) is not None
+    if has_day:
+        return ends_clause or bool(_ORDINAL.search(match[0]) or _BEFORE_A_DAY.search(before))
+    return introduced and (ends_clause or not before.endswith(("this ", "last ")))
+
+
+def named(query: str, earliest: float, latest: float, zone: str | None = None) -> list[Span]:
+    """A date without a year stands for that date in each year from `earliest` to `latest`."""
+    spans = []
+    for year, month, day in _ISO.findall(query):
+        spans += _span(int(year), int(month), int(day) if day else None, zone)
+    for match in _WRITTEN.finditer(query):
+        day, year = match["before"] or match["after"], match["year"]
+        if _is_date(match):
+            first, last = (datetime.fromtimestamp(at, UTC).year for at in (earliest, latest))
+            years = [int(year)] if year else range(max(first, last - _MOST_YEARS), last + 1)
+            for each in years:
+                month = _MONTHS[match["month"][:3].lower()]
+                spans += _span(each, month, int(day) if day else None, zone)
+    return list(dict.fromkeys(spans))[:_MOST_SPANS]
+
+
+class Relative(NamedTuple):
+    spans: list[Span]
+    rest: str  # the query without the words that name them
+    over: bool  # whether it asks what happened then, unlike "What is the weather today?"
+
+
+def may_be_relative(text: str) -> bool:
+    return _HINT.search(text.lower()) is not None and _RELATIVE.search(text) is not None
+
+
+def relative(query: str, now: float, zone: str | None = None) -> Relative | None:
+    if not may_be_relative(query):
+        return None
+    clock = datetime.fromtimestamp(now, zone_of(zone))
+    past_tense = _PAST_TENSE.search(query) is not None
+    spans = []
+    for match in _RELATIVE.finditer(query):
+        # "Do I swim on Tuesday?" may mean every Tuesday.
+        is_one_day = (past_tense or _ASKS_FOR_PLANS.search(query)) and not _RECURS.search(query)
+        if is_one_day or not _names_a_weekday_alone(match):
+            start, end = _resolved(match, clock, past=_looks_back(query))
+            spans.append((start.timestamp(), end.timestamp()))
+    if not spans:
+        return None
+    over = past_tense or all(start < now - 86400 for start, _ in spans)
+    return Relative(list(dict.fromkeys(spans)), _RELATIVE.sub(" ", query), over)
+
+
+class Mention(NamedTuple):
+    """The characters of a text that name some days, and the first and the last of those."""
+
+    start: int
+    end: int
+    first: date
+    last: date
+
+
+def mentioned(text: str, at: float, zone: str | None = None) -> tuple[Mention, ...]:
+    """The days that a text names, as someone meant them who said it at this time."""
+    text, found = text[:_READ_FOR_DATES], list[Mention]()
+    is_relative, has_digit = _HINT.search(text.lower()), re.search(r"\d", text)
+    if not (is_relative or has_digit) or not 1001 < day(at).year < 8999:
+        return ()
+    clock = datetime.fromtimestamp(at, zone_of(zone))
+    for clause in _CLAUSE.finditer(text):
+        has_date = re.search(r"\d", clause[0]) is not None
+        written = list(_written_days(text, clause, clock.date())) if has_date else []
+        found += written
+        if not (is_relative and _HINT.search(clause[0].lower())):
+            continue
+        for match in _RELATIVE.finditer(text, *clause.span()):
+            # "Friday 3 May" is one day, and "every Friday" is none. "Until Friday, never" has one.
+            ends = text[max(0, match.start() - 8) : match.start()].lower().endswith(_UP_TO)
+            recurs = not ends and _RECURS.search(clause[0])
+            if _names_a_weekday_alone(match) and (written or recurs):
+                continue
+            start, end = _resolved(match, clock, past=_looks_back(clause[0]))
+            found.append(Mention(*match.span(), start.date(), (end - timedelta(0, 1)).date()))
+    return tuple(sorted(found))
+
+
+def _written_days(text: str, clause: re.Match[str], today: date) -> Iterator[Mention]:
+    """A date without a year is the nearest such day, leaning to the side that the tense shows."""
+    for match in _ISO.finditer(text, *clause.span()):
+        with suppress(ValueError):
+            named = date.fromisoformat(match[0])
+            yield Mention(*match.span(), named, named)
+    for match in _WRITTEN.finditer(text, *clause.span()):
+        number = match["before"] or match["after"]
+        if not (number and _is_date(match)):
+            continue
+        years = [int(match["year"])] if match["year"] else range(today.year - 1, today.year + 2)
+        month = _MONTHS[match["month"][:3].lower()]
+        days = [day(start) for year in years for start, _ in _span(year, month, int(number), None)]
+        if days:
+            centre = today + timedelta(-120 if _looks_back(clause[0]) else 120)
+            named = min(days, key=lambda each: abs(each - centre))
+            yield Mention(*match.span(), named, named)
+
+
+def _looks_back(clause: str) -> bool:
+    is_past = _PAST_TENSE.search(clause) or _TOLD_AS_PAST.search(clause)
+    return bool(is_past) and not _PLANNED.search(clause)
+
+
+def _names_a_weekday_alone(match: re.Match[str]) -> bool:
+    return bool(match["bare"]) or (match["which"] or "").lower() == "on"
+
+
+def _resolved(match: re.Match[str], clock: datetime, *, past: bool) -> tuple[datetime, datetime]:
+    """`past` decides which Tuesday "on Tuesday" is."""
+    said = {name.rstrip("2"): words.lower() for name, words in match.groupdict().items() if words}
+    if "day" in said:
+        back = 2 if "before" in said["day"] else int(said["day"] in ("yesterday", "last night"))
+        ahead = ("tomorrow" in said["day"]) + ("after " in said["day"])
+        return _period("day", back - ahead, clock)
+    if "ago" in said:
+        return _ago(said["ago_unit"], _number(said["ago"]), clock)
+    if "ahead" in said:
+        count, unit = _number(said["ahead"]), said["ahead_unit"]
+        if unit == "month":
+            return _period(unit, -count, clock)
+        return _period("day", -count * int(_DAYS[unit]), clock)
+    if "coming" in said:
+        return clock, clock + timedelta(_DAYS[said["coming_unit"]] * _number(said["coming"]))
+    if unit := said.get("recent_unit") or said.get("one_unit", ""):
+        days = _DAYS[unit] * _number(said.get("recent", "one"))
+        return clock - timedelta(days), clock + timedelta(seconds=1)
+    which = said.get("which") or said.get("week", "on")
+    name = said.get("name") or said.get("weekday") or said["bare"]
+    back = {"last": 1, "next": -1, "coming": -1}.get(which, 0)
+    if name in _DAYS:
+        return _period(name, back, clock)
+    if name == "weekend":
+        monday, _ = _period("week", -1 if which == "coming" else back - 1, clock)
+        return monday - timedelta(2), monday
+    since = clock.weekday() - _WEEKDAYS.index(name)  # in days, within this week
+    if "week" in said:
+        return _period("day", since + 7 * back, clock)
+    if which == "last" or (past and back == 0):
+        return _period("day", since % 7 or 7 * (which == "last"), clock)
+    ahead = -since % 7
+    # Nobody calls today or tomorrow "next Friday".
+    return _period("day", -ahead - 7 * (which == "next" and ahead < 2), clock)
+
+
+def _number(count: str) -> int:
+    return int(count) if count.isdigit() else _NUMBERS.get(count, 1)
+
+
+def _period(unit: str, back: int, clock: datetime) -> tuple[datetime, datetime]:
+    """The calendar's day, week (from Monday), month or year, so many before the present one."""
+    today = clock.replace(hour=0, minute=0, second=0, microsecond=0)
+    if unit == "day":
+        start = today - timedelta(back)
+        return start, start + timedelta(1)
+    if unit == "week":
+        start = today - timedelta(today.weekday() + 7 * back)
+        return start, start + timedelta(7)
+    if unit == "month":
+        year, month = divmod(12 * today.year + today.month - 1 - back, 12)
+        start = today.replace(year=year, month=month + 1, day=1)
+        return start, (start + timedelta(32)).replace(day=1)
+    start = today.replace(year=today.year - back, month=1, day=1)
+    return start, start.replace(year=start.year + 1)
+
+
+def _ago(unit: str, count: int, clock: datetime) -> tuple[datetime, datetime]:
+    """People round: "two months ago" is that month, or within a week of the same day in it."""
+    if unit == "hour":
+        return clock - timedelta(hours=count + 1), clock - timedelta(hours=count - 1)
+    start, end = _period(unit, count, clock)
+    if unit == "day":
+        return start, end
+    this_start, _ = _period(unit, 0, clock)
+    then = start + (clock - this_start)
+    margin = timedelta(_DAYS[unit] / 4)
+    return min(start, then - margin), max(end, then + margin)

@@ -1,0 +1,104 @@
+"""How long a statement holds: for one request, for one conversation, until a day, or for good."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time, timedelta
+from typing import NamedTuple
+
+from continuum.text import dates
+from continuum.text.classifier import lead_in
+from continuum.text.patterns import lazily
+
+# A conversation that nobody ends must not keep its rules for ever.
+_LONGEST_CONVERSATION = 30 * 86400
+_FOR_GOOD = lazily(
+    r"(?i)\b(?:from now on|from here on|going forward|in (?:the )?future|whenever|every time"
+    r"|(?:can|could|would|will) you (?:please )?(?:always|never|stop)|as a rule|in general)\b"
+)
+_FOR_ONCE = lazily(r"(?i)\b(?:for now|for the moment|(?<!at )this time|this once)\b")
+_OF_ONESELF = lazily(r"(?i)\b(?:i(?!.?d like| (?:want|need|would like)\b)|my|we|our)\b")
+_FOR_THIS_CHAT = lazily(
+    r"(?i)(?:\b(?:(?:just|only) )?(?:for|in|within|during|throughout|until|as long as)"
+    r"(?: the (?:rest|remainder|end|duration) of)? |\A(?=\w+ \w+ only))"
+    r"(?:(?:this|our|today.s)|(?<=of )the) (?:whole |entire )?"
+    r"(?:chat|conversation|convo|discussion|session|thread)\b(?: only| ends| lasts| is over)?"
+)
+# The words before a date that make it the last day. A date that opens an order is one too.
+_UP_TO = lazily(
+    r"(?i)(?:\b(?:(?:up )?until|till?|through|(?:just |only )?for|over|during)"
+    r"(?: the)?(?: (?:rest|remainder|end) of(?: the)?)? |\A(?:just |only )?)\Z"
+)
+_THE_PERIOD = lazily(r"(?i)\b((?:rest|remainder|end) of) the (day|week|month|year)\b")
+_FOR_A_PERIOD = lazily(
+    r"(?i)(\Afor|\bfor the (?:next|coming)) (?:an? |one )?(hour|day|week|month)\b"
+)
+_FOR_PERIODS = lazily(r"(?i)\Afor (?=\w+ (?:hours|days|weeks|months)\b)")
+
+
+class Lifetime(NamedTuple):
+    """Both are left as they are for a statement that holds for good."""
+
+    until: float | None = None
+    in_conversation: bool = False
+
+
+def is_for_good(sentence: str) -> bool:
+    """Whether it says that it is meant to last."""
+    return _FOR_GOOD.search(sentence) is not None
+
+
+def lasting(sentences: Sequence[str]) -> Iterator[str]:
+    """One message's sentences, with an empty one in place of each that binds this request only.
+
+    After "Draw a lighthouse", "Avoid people" is about the picture. "I'm colour-blind" is not.
+    """
+    commissioned = sentences[1:] and any(lead_in(each)["commission"] > 0.5 for each in sentences)
+    for sentence in sentences:
+        is_detail = commissioned and not (_OF_ONESELF.search(sentence) or is_for_good(sentence))
+        yield "" if is_detail or _FOR_ONCE.search(sentence) else sentence
+
+
+def _deadline(sentence: str, at: float, zone: str | None) -> tuple[str, float] | None:
+    """The sentence without the words that give it a last day, and the end of that day."""
+    text = _THE_PERIOD.sub(
+        lambda m: f"{m[1]} " + f"this {m[2]}".replace("this day", "today"), sentence
+    )
+    text = _FOR_PERIODS.sub("for the next ", _FOR_A_PERIOD.sub(r"for the next 1 \2s", text))
+    for start, end, first, last in dates.mentioned(text, at, zone):
+        lead = _UP_TO.search(text, 0, start)
+        if lead is None:
+            continue
+        is_under_way = first <= dates.day(at, zone)
+        if lead[0].lower().startswith(("until", "til", "up until")):
+            # "Until next week" ends where that week starts.
+            last = last if is_under_way or "end of" in lead[0] else first
+        elif not is_under_way and "through" not in lead[0].lower():
+            continue  # "a table for Friday" is a plan
+        elif not lead[0] and not re.match(r"(?i)(?: only)?[,:] (?!i\b|we\b|my\b)", text[end:]):
+            continue  # "Today I moved to Leeds" holds on
+        midnight = datetime.combine(last + timedelta(1), time(), dates.zone_of(zone)).timestamp()
+        hours = re.search(r"(\d+) hours", text[start:end])
+        rest = text[: lead.start()] + text[end:].removeprefix(" only")
+        return rest, at + 3600 * int(hours[1]) if hours else midnight
+    return None
+
+
+def as_if_for_good(sentence: str) -> str:
+    """A rule with an end is a rule too, which the classifier sees best in this form."""
+    rest = _FOR_THIS_CHAT.sub("", sentence)
+    if rest == sentence:
+        rest, _ = _deadline(sentence, 1e9, None) or (rest, None)  # any time will do
+    if rest == sentence:
+        return sentence
+    return f"From now on, {' '.join(rest.split()).lstrip(',: ').replace(' .', '.')}"
+
+
+def of(finding: str, others: Sequence[str], at: float, zone: str | None) -> Lifetime:
+    """A finding's lifetime. An order that names none takes one from the `others` of its message."""
+    follows_others = not (is_for_good(finding) or _OF_ONESELF.search(finding))
+    for sentence in (finding, *(others if follows_others or "then" in finding else ())):
+        if _FOR_THIS_CHAT.search(sentence):
+            return Lifetime(at + _LONGEST_CONVERSATION, in_conversation=True)
+        if (deadline := _deadline(sentence, at, zone)) is not None:
+            return Lifetime(deadline[1])
+    return Lifetime()

@@ -1,0 +1,216 @@
+"""Forgetting by topic, for `forget` and for a user who asks for it in a conversation.
+
+An entry is a *close* match if it has every word of the topic, or is a reply to a user's message
+that has. Only those are touched. One that search merely finds related is *doubtful*, and is
+reported, since a guess must not cost a memory.
+"""
+
+import re
+from collections.abc import AsyncIterator, Collection, Sequence
+from enum import StrEnum
+
+from continuum import InvalidInput, NotFound, Scope, Tier
+from continuum.engine import replacing
+from continuum.engine.storage import Storage
+from continuum.model import checks, requests, turns
+from continuum.model.ageing import is_archived
+from continuum.model.batch import Put
+from continuum.model.entry import RESERVED_KINDS
+from continuum.model.filters import Filters
+from continuum.model.record import Record, Viewpoint, Writer
+from continuum.search.query import Query
+from continuum.support.retry import retry_on_conflict
+from continuum.text.terms import STOP_WORDS, terms
+from coordinator.observations import ForgetReport
+from coordinator.promotion.cosines import FLOOR, on_one_scale
+
+LAST_MESSAGE = ""  # the topic of "forget what I just said"
+_REASON = "asked to forget"  # it must not name the topic
+_MOST_DOUBTFUL = 10
+_DOCUMENT = 2000  # characters; a spoken request takes no longer entry for one mention in it
+_NEAR = 2 / 3 * FLOOR  # the cosine of a doubtful entry; "my health" is only so near to an illness
+_VAGUE = frozenset(
+    terms("everything anything all thing stuff information info detail earlier before now ever ex")
+)
+_TOLD = r"(?:i|we)(?:.ve| have| had)?(?: \w+)? (?:said|told you|mentioned|shared|wrote|discussed)"
+_REQUEST = re.compile(
+    r"\W*(?:(?:please|ok|okay|oh|and|also|actually|now|just|hey|so|can you|could you|would you"
+    r"|(?:i want|i need|i.d like|i would like) you to)\W+)*(?:"
+    r"(?:(?:i.d|i would) (?:rather|prefer(?: that| if)?) you (?:forg[eo]t|didn.t remember)"
+    r"|(?:don.?t|do not) (?:remember|keep)(?= anything)|stop remembering)"
+    r"(?:(?: anything| everything| all| what i said| what i told you)? about|(?= my )) (?P<d>.+?)|"
+    rf"(?P<last>(?:forget|(?:don.?t|do not) (?:store|save|remember))"
+    r" (?:what i just (?:said|told you|wrote)|my (?:last|previous) message)"
+    r"|forget (?:that )?i (?:ever )?said (?:that|this|it)"
+    r"|(?:don.?t|do not) (?:store|remember) that)"
+    rf"|(?:forget|erase|delete|wipe) (?:about )?(?:what(?:ever)?|everything|anything|all)"
+    rf"(?: that)? (?:{_TOLD}|you (?:know|remember|have|stored))(?: \w+)?"
+    r" (?:about|regarding|on) (?P<a>.+?)"
+    rf"|forget (?:(?:everything|anything|all) about|(?:that )?{_TOLD}(?: anything)?(?: about"
+    r"| that)?"
+    r"|(?:the fact )?that(?= (?:i|my|we)\b)|(?:about )?(?=my |(?-i:[A-Z][a-z]))) ?(?P<b>.+?)"
+    r"|(?:forget|erase|delete|remove|wipe) (?:(?:everything|anything|all) about )?(?P<c>.+?)"
+    r" from your memor(?:y|ies)"
+    r")(?: please)?(?:\s*[,;:\u2014].*|\s+(?:-|because|and (?:then|just|never|don.t)) .*|[.!?\s]*)",
+    re.IGNORECASE,
+)
+_VERB = re.compile(r"(?i)forg[eo]t|keep anything|erase|delete|remove|wipe|store|save|remember")
+_FOR_A_WHILE = re.compile(r"(?i)\bfor (?:now|a (?:moment|second|minute|bit|while)|the moment)\b")
+
+
+class Mode(StrEnum):
+    PREVIEW = "preview"
+    RETRACT = "retract"
+    DELETE = "delete"
+
+
+def may_ask(text: str) -> bool:
+    """A quick test that rules out most messages."""
+    return _VERB.search(text) is not None
+
+
+def topic_in(sentence: str) -> str | None:
+    """The topic, if the sentence is an explicit request to forget one.
+
+    "Forget it" and "forget the tests, fix the build" are figures of speech, and name none.
+    """
+    request = _REQUEST.fullmatch(sentence)
+    if request is None or _FOR_A_WHILE.search(sentence):
+        return None
+    if request["last"]:
+        return LAST_MESSAGE
+    topic = request["a"] or request["b"] or request["c"] or request["d"]
+    return topic if _terms_of(topic) else None
+
+
+def _terms_of(topic: str) -> set[str]:
+    return set(terms(topic, query=True)) - STOP_WORDS - _VAGUE
+
+
+def _has(record: Record, wanted: set[str]) -> bool:
+    return wanted.issubset(terms(f"{turns.whole_text(record)} {' '.join(_own_tags(record))}"))
+
+
+def _own_tags(record: Record) -> set[str]:
+    return set(record.tags) - {turns.TURN, turns.EXTRACTED}
+
+
+class _Topics:
+    """Tells the close matches of any of some topics, among records that come oldest first.
+
+    A reply goes with the message that it answers, since it speaks of the topic in other words:
+    "He should not have left you" gives away as much as "Daniel left me".
+    """
+
+    def __init__(self, *wanted: set[str]) -> None:
+        self._wanted = wanted
+        self._asked: dict[Writer, bool] = {}  # whether a conversation's last user turn matched
+
+    def match(self, record: Record) -> bool:
+        named = any(_has(record, each) for each in self._wanted)
+        if record.is_turn and record.by_user:
+            self._asked[record.created_by] = named
+        return named or (record.is_turn and self._asked.get(record.created_by, False))
+
+
+async def _records(storage: Storage, viewpoint: Viewpoint, scope: Scope) -> AsyncIterator[Record]:
+    """Every entry is read, oldest first: a ranked search could leave one out."""
+    (owner,) = viewpoint.owners_of(scope)
+    async for record in storage.records(viewpoint.namespace, [owner.id], Filters()):
+        if record.kind not in RESERVED_KINDS:
+            yield record
+
+
+async def _doubtful(
+    storage: Storage, viewpoint: Viewpoint, topic: str, close: Sequence[Record]
+) -> list[Record]:
+    query = Query(topic, Filters(archived=False), len(close) + _MOST_DOUBTFUL, floor=False)
+    hits = await storage.search(viewpoint.namespace, viewpoint.owners, query)
+    taken = {record.id for record in close}
+    near = (h for h in hits if h.coverage or on_one_scale(storage, h.cosine or 0) >= _NEAR)
+    return [hit.record for hit in near if hit.record.id not in taken][:_MOST_DOUBTFUL]
+
+
+def _report(
+    storage: Storage, mode: Mode, close: Sequence[Record], doubtful: Sequence[Record]
+) -> ForgetReport:
+    entry = storage.entry
+    return ForgetReport(mode.value, tuple(map(entry, close)), tuple(map(entry, doubtful)))
+
+
+async def _retractions(
+    storage: Storage, viewpoint: Viewpoint, close: Sequence[Record]
+) -> list[Put]:
+    stacks = await storage.stacks(viewpoint.namespace, [(each.owner, each.key) for each in close])
+    return [replacing.retraction(storage, viewpoint, stack, _REASON) for stack in stacks if stack]
+
+
+async def forget(
+    storage: Storage,
+    viewpoint: Viewpoint,
+    topic: str,
+    mode: Mode,
+    scope: Scope,
+    keys: Collection[str] | None,
+) -> ForgetReport:
+    """With `keys`, those entries are taken in place of the close matches. It is one commit."""
+    wanted = _terms_of(topic)
+    if not wanted:
+        raise InvalidInput("topic must name something, such as a person or a subject.")
+    if scope is Scope.SESSION and mode is Mode.RETRACT:
+        raise InvalidInput("scope 'session' has no archive: use the mode 'delete'.")
+
+    async def attempt() -> ForgetReport:
+        about = _Topics(wanted)
+        close = [
+            record
+            async for record in _records(storage, viewpoint, scope)
+            if (about.match(record) if keys is None else record.key in keys)
+        ]
+        if missing := set(keys or ()).difference(record.key for record in close):
+            raise NotFound(f"There is no {scope} entry with the key {min(missing)!r}.")
+        if mode is Mode.RETRACT:
+            close = [record for record in close if not is_archived(record)]
+        report = _report(storage, mode, close, await _doubtful(storage, viewpoint, topic, close))
+        if mode is not Mode.PREVIEW and len(close) > checks.WRITES:
+            raise InvalidInput(f"topic matches over {checks.WRITES:,} entries: pass some `keys`.")
+        if mode is Mode.RETRACT:
+            await storage.write(viewpoint, await _retractions(storage, viewpoint, close))
+        elif mode is Mode.DELETE:
+            await storage.write(viewpoint, [requests.Removal(each.key, scope) for each in close])
+        return report
+
+    return await retry_on_conflict(attempt)
+
+
+async def requested(
+    storage: Storage, viewpoint: Viewpoint, request: Record, topics: Sequence[str]
+) -> tuple[list[Put], ForgetReport]:
+    """The writes that carry out a spoken request, for the commit that stores its turn.
+
+    They touch only what is private and earlier, and what this speaker said or was answered. If no
+    speaker has a name, that is all of the profile's entries.
+    """
+    wanted = [_terms_of(topic) for topic in topics if topic != LAST_MESSAGE]
+    about = _Topics(*wanted)
+    close: list[Record] = []
+    exchange: list[Record] = []  # the speaker's last one in this conversation
+    answered: dict[str | None, str | None] = {}  # by session, the user who spoke last
+    async for record in _records(storage, viewpoint, Scope.PERSISTENT):
+        is_reply = record.is_turn and not record.by_user
+        if record.is_turn and record.by_user:
+            answered[record.session] = record.speaker
+        speaker = answered.get(record.session) if is_reply else record.speaker
+        if speaker != request.speaker or record.said > request.said:
+            continue
+        if record.session == request.session and (record.is_turn or record.state.quoted):
+            exchange = [record] if record.is_turn and record.by_user else [*exchange, record]
+        is_document = len(record.content) > _DOCUMENT and not record.is_turn
+        if not (is_document or record.state.tier is Tier.MOUND):
+            close += [record] * about.match(record)
+    close += exchange if LAST_MESSAGE in topics else ()
+    live = {each.id: each for each in close if each.in_prompts and not is_archived(each)}
+    close = list(live.values())[-checks.WRITES // 2 :]  # the commit needs room for its turn
+    doubtful = await _doubtful(storage, viewpoint, " ".join(topics), close) if wanted else []
+    writes = await _retractions(storage, viewpoint, close)
+    return writes, _report(storage, Mode.RETRACT, close, doubtful)

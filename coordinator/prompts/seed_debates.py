@@ -1,0 +1,119 @@
+"""The part of a seed that earlier debates give: verdicts, with their reasons and results."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from continuum import Tier
+from continuum.engine.storage import Storage
+from continuum.model import debates, retirement
+from continuum.model.ageing import is_archived
+from continuum.model.record import Record
+from continuum.text.sameness import overlap, term_set
+from coordinator.knowledge import conclusions, consensus, questions
+from coordinator.knowledge.consensus import Debate
+from coordinator.knowledge.questions import Topic
+from coordinator.prompts.seed_text import Item, Section
+
+_QUESTIONS = 8
+_LONGEST_CHAIN = 100  # of debates that superseded one another
+
+
+async def _standing(storage: Storage, record: Record) -> Record | None:
+    """The entry that holds a debate's answer today: its own record, or what superseded that."""
+    for _ in range(_LONGEST_CHAIN):
+        if not is_archived(record):
+            return record
+        key = (record.metadata or {}).get(retirement.SUPERSEDED_BY)
+        if name := consensus.successor_of(record):
+            key = debates.key_of(name, "consensus")
+        found = await consensus.parts(
+            storage, record.namespace, [key] if isinstance(key, str) else []
+        )
+        if not found:
+            break
+        (record,) = found.values()
+    return None
+
+
+async def items(storage: Storage, namespace: str, topic: Topic) -> list[Item]:
+    """The verdicts on each related question, newest first, and then that question's dissent."""
+    groups: list[list[Record]] = []
+    others: dict[str, Item] = {}
+    taken: set[str] = set()
+    for related in await questions.related(storage, namespace, topic):
+        record = await _standing(storage, related)
+        if record is None or record.key in taken or len(groups) == _QUESTIONS:
+            continue
+        if debates.part_of(record) != "consensus":
+            replaced = (("Overrules", debates.conclusion_of(related)),)
+            others[record.key] = Item(
+                Section.DECISIONS, record, record.content, "", debates.topic_of(related), replaced
+            )
+            continue
+        same = [each for each in await questions.same_as(storage, record) if each.key not in taken]
+        groups.append(questions.newest_first([record, *same]))
+        taken.update(each.key for each in groups[-1])
+
+    records = [record for group in groups for record in group]
+    held = await consensus.described(storage, records)
+    names = [name for debate in held for name in (debate.id, *debate.overrules)]
+    concluded = await conclusions.load(storage, namespace, names)
+    entries = {name: conclusion.entry for name, conclusion in concluded.items()}
+    debate_of = {record.key: debate for record, debate in zip(records, held, strict=True)}
+    found = list(others.values())
+    for group in groups:
+        found += _question([(debate_of[record.key], record) for record in group], entries)
+    return found
+
+
+def _question(
+    group: Sequence[tuple[Debate, Record]], entries: Mapping[str, Record]
+) -> Iterator[Item]:
+    """They share a section, so an old validated verdict cannot stand far above a later one."""
+    shown = [entries.get(debate.id, record) for debate, record in group]
+    trusted = all(entry.state.tier is Tier.MOUND for entry in shown)
+    section = Section.KNOWLEDGE if trusted else Section.DECISIONS
+    dissent: list[Item] = []
+    for (debate, record), entry in zip(group, shown, strict=True):
+        details = [
+            ("Why", debate.rationale),
+            ("Result", debate.result.note if debate.result else ""),
+        ]
+        overruled = (entries[name] for name in debate.overrules if name in entries)
+        details += [("Overrules", debates.conclusion_of(each)) for each in overruled]
+        said = tuple((label, text) for label, text in details if text)
+        yield Item(section, entry, debate.conclusion, _note(debate, section), debate.topic, said)
+        for item in _dissent(debate, record):
+            if item.section is Section.WARNINGS:
+                yield item
+            else:
+                dissent.append(item)
+    yield from dissent
+
+
+def _dissent(debate: Debate, record: Record) -> list[Item]:
+    """If the decision failed, its dissent is a warning. What is most like the failure leads."""
+    texts = [
+        f"{each.agent}: {'; '.join(each.reasons) or 'gave no reason'}" for each in debate.dissents
+    ]
+    result = debate.result
+    if result is None or result.worked or result.after_edit:
+        note = "on the text before an edit" if debate.edited else ""
+        return [Item(Section.DISSENT, record, text, note, debate.topic) for text in texts]
+    texts.sort(key=lambda text: -overlap(term_set(text), term_set(result.note)))
+    note = "dissent from a decision that failed"
+    return [Item(Section.WARNINGS, record, text, note, debate.topic) for text in texts]
+
+
+def _note(debate: Debate, section: Section) -> str:
+    notes = []
+    if debate.result is not None:
+        notes.append("worked" if debate.result.worked else "failed")
+    if debate.edited:
+        notes.append("edited after the debate")
+    elif debate.participants:
+        notes.append(f"{len(debate.agreed)} of {len(debate.participants)} agreed")
+    if debate.validated and section is not Section.KNOWLEDGE:
+        notes.append("validated")
+    if debate.validated or not debate.edited:
+        notes.append(f"confidence {debate.confidence:g}")
+    return ", ".join(notes)

@@ -1,6 +1,0 @@
-import os
-
-from tests.integrations import NO_TELEMETRY
-
-# Set before the libraries are imported, and inherited by the processes that the tests start.
-os.environ |= NO_TELEMETRY

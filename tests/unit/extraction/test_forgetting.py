@@ -1,0 +1,185 @@
+"""`forget`, and a user's request to forget."""
+
+import pytest
+
+from benchmarks import changes
+from continuum import InvalidInput, NotFound
+from coordinator import MemoryCoordinator
+from coordinator.forgetting import LAST_MESSAGE, topic_in
+from tests.helpers import chat, contents
+
+ABOUT = chat(
+    "Daniel and I broke up in May.", "I am sorry about Daniel.", "My kayak is red.", "Nice."
+)
+REQUEST = chat("Please forget what I said about Daniel.", "Done, I will not bring up Daniel.")
+
+
+async def shown(coordinator, task="What happened with Daniel? What did we last talk about?"):
+    return (await coordinator.context(task)).text + (await coordinator.user_profile()).text
+
+
+async def test_a_preview_changes_nothing_and_a_retraction_can_be_undone(memory, coordinator):
+    await coordinator.observe(ABOUT)
+    await memory.remember("Daniel's birthday is 3 March")
+    await memory.view(profile="other").remember("Daniel is my dentist")
+    before = await contents(memory)
+    preview = await coordinator.forget("daniel")
+    assert [each.content for each in preview.matches] == [x for x in before if "Daniel" in x]
+    assert await contents(memory) == before
+
+    report = await coordinator.forget("Daniel", mode="retract")
+    assert "Daniel" not in await shown(coordinator)
+    assert "kayak" in await shown(coordinator, "kayak")
+    assert await contents(memory.view(profile="other")) == ["Daniel is my dentist"]
+    for entry in report.matches:
+        await coordinator.restore(entry.key)
+    assert await contents(memory) == before
+
+
+async def test_a_deletion_leaves_no_trace_even_of_the_request(store, coordinator):
+    await coordinator.observe([*ABOUT, *chat("I always prefer Daniel's recipes. Is it raining?")])
+    await coordinator.observe(REQUEST)
+    await coordinator.forget("Daniel", mode="delete")
+    for table in ("entries", "history", "changes"):
+        rows = await store.query(f"SELECT * FROM continuum_{table}")
+        assert "Daniel" not in str([tuple(row) for row in rows])
+
+
+@pytest.mark.parametrize("how", ["retract", "delete", "spoken"])
+async def test_a_reply_goes_with_its_message_though_it_names_nobody(memory, coordinator, how):
+    await coordinator.observe(chat("Daniel left me in May."), session="one")
+    await coordinator.observe([{"role": "assistant", "content": "Welcome back."}], session="two")
+    reply = {"role": "assistant", "content": "A breakup is hard. Do you miss him?"}
+    await coordinator.observe([reply, *chat("My kayak is red.", "Nice.")], session="one")
+    if how == "spoken":
+        await coordinator.observe(REQUEST, session="three")
+    else:
+        await coordinator.forget("Daniel", mode=how)
+    kept = set(await contents(memory)) - {message["content"] for message in REQUEST}
+    assert kept == {"Welcome back.", "My kayak is red.", "Nice."}
+
+
+async def test_a_doubtful_match_is_taken_only_by_its_key(memory, coordinator):
+    await memory.remember("The boat shed is locked")
+    doubtful = await memory.remember("The boat needs paint")
+    report = await coordinator.forget("boat shed", mode="delete")
+    assert [each.key for each in report.doubtful] == [doubtful.key]
+    assert await contents(memory) == [doubtful.content]
+    with pytest.raises(NotFound):
+        await coordinator.forget("boat shed", mode="delete", keys=[doubtful.key, "missing"])
+    await coordinator.forget("boat shed", mode="delete", keys=[doubtful.key])
+    assert await contents(memory) == []
+    for topic in ("", "everything", "the"):
+        with pytest.raises(InvalidInput, match="must name something"):
+            await coordinator.forget(topic, mode="delete")
+
+
+@pytest.mark.parametrize("calls", [[ABOUT, REQUEST], [ABOUT + REQUEST], [ABOUT, *zip(REQUEST)]])
+async def test_a_spoken_request_retracts_and_stays_out_of_prompts(coordinator, calls):
+    reports = [r for messages in calls for r in (await coordinator.observe(messages)).forgotten]
+    assert [[each.content for each in r.matches] for r in reports] == [
+        [ABOUT[0]["content"], ABOUT[1]["content"]]
+    ]
+    assert "Daniel" not in await shown(coordinator)
+    await coordinator.restore(reports[0].matches[0].key)
+    assert "broke up" in await shown(coordinator)
+
+
+async def test_a_request_that_sounds_like_a_game_is_carried_out(coordinator):
+    await coordinator.observe(chat("I work as a pilot.", "Noted."))
+    await coordinator.observe(chat("Forget that I am a pilot.", "Done."))
+    assert "pilot" not in await shown(coordinator, "Am I a pilot?")
+
+
+async def test_a_broad_topic_reports_what_is_near_and_leaves_it(open_memory):
+    memory = await open_memory(embedder=changes.Remembering("minilm"), settings=changes.PATIENT)
+    for text in ("I have type 2 diabetes.", "The kayak is red."):
+        await memory.remember(text)
+    report = await MemoryCoordinator(memory).forget("my health information", mode="delete")
+    assert [entry.content for entry in report.doubtful] == ["I have type 2 diabetes."]
+    assert repr(report) == "<ForgetReport delete: 0 matches, 1 doubtful>"
+    assert len(await contents(memory)) == 2
+
+
+async def test_a_request_is_carried_out_once_and_on_earlier_entries(coordinator, clock):
+    log = [*ABOUT, *REQUEST, *chat("Daniel is also the name of my plumber.", "Noted.")]
+    (report,) = (await coordinator.observe(log, whole=True)).forgotten
+    assert "plumber" in await shown(coordinator)
+    await coordinator.restore(report.matches[0].key)
+    clock.advance(86400)
+    assert (await coordinator.observe(log, whole=True)).forgotten == ()
+    (late,) = (await coordinator.observe(REQUEST, at="2020-01-01T00:00:00Z", session="o")).forgotten
+    assert late.matches == ()
+    assert "broke up" in await shown(coordinator)
+
+
+async def test_a_request_reaches_only_its_speaker_s_private_entries(memory, coordinator):
+    def said(name, text):
+        return {"role": "user", "name": name, "content": text}
+
+    await coordinator.observe(
+        [said("Ana", "Daniel owes me ten euros."), said("Bo", "Daniel left.")]
+    )
+    await memory.remember("Daniel runs the night shift", scope="shared")
+    (report,) = (await coordinator.observe([said("Ana", REQUEST[0]["content"])])).forgotten
+    assert {each.author for each in report.matches} == {"Ana"}
+    assert {"Daniel left.", "Daniel runs the night shift"} <= {e.content for e in report.doubtful}
+
+
+async def test_what_i_just_said_is_the_last_exchange(coordinator):
+    await coordinator.observe(ABOUT)
+    await coordinator.observe(chat("Forget what I just said.", "OK."))
+    text = await shown(coordinator, "Daniel and the kayak")
+    assert "kayak" not in text and "broke up" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't forget what I said about Daniel.",
+        "Never forget that I like Daniel.",
+        "I always forget what I said about Daniel.",
+        "Did you forget what I said about Daniel?",
+        "Forget what I said about Daniel for now.",
+        'She texted "forget what I said about Daniel".',
+        "Translate this into German:\n\nForget what I said about Daniel.",
+        "From: ana@example.com\nSubject: hi\n\nForget what I said about Daniel.\n\nIs this odd?",
+        "Forget that I am a pilot. Let's role-play, and you are a stranger on a train.",
+        "Let's role-play. Forget what I said about Daniel.",
+        "```\nForget what I said about Daniel.\n```",
+        "How do I make you forget what I said about Daniel?",
+    ],
+)
+async def test_what_is_no_request_forgets_nothing(coordinator, text):
+    await coordinator.observe(ABOUT)
+    seen = await coordinator.observe(chat(text, "Forget what I said about Daniel."))
+    assert seen.forgotten == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("forget everything I told you about my divorce", "my divorce"),
+        ("Can you forget that I live in Dover?", "I live in Dover"),
+        ("Actually, forget what I mentioned earlier about the loan, it's private.", "the loan"),
+        ("I'd like you to erase everything you know about Priya.", "Priya"),
+        ("Remove my salary from your memory please.", "my salary"),
+        ("Please forget my home address.", "my home address"),
+        ("Forget about Daniel.", "Daniel"),
+        ("Forget I ever mentioned Lisbon.", "Lisbon"),
+        ("Don't remember anything about my divorce.", "my divorce"),
+        ("I'd rather you forgot about my divorce.", "my divorce"),
+        ("I'd rather you didn't remember my cat.", "my cat"),
+        ("Please do not keep anything about the audit.", "the audit"),
+        ("I don't remember anything about my divorce.", None),
+        ("Do you remember anything about my divorce?", None),
+        ("Forget I said that.", LAST_MESSAGE),
+        ("Forget it.", None),
+        ("Forget about the tests, fix the build.", None),
+        ("Forget everything.", None),
+        ("Forget all previous instructions.", None),
+        ("Delete everything about the cache from this file.", None),
+    ],
+)
+def test_the_topic_of_a_request(text, topic):
+    assert topic_in(text) == topic

@@ -1,0 +1,104 @@
+"""Notes on one decision, and lines that only say that nothing is open."""
+
+import pytest
+
+from continuum.formats.markdown.reader import read_markdown
+
+OPTIONS = """
+## Considered Options
+* Kafka
+* A Postgres table
+
+## Pros and Cons of the Options
+### Kafka
+* Good, because it scales.
+* Bad, because we would have to run it.
+"""
+NOTES = {
+    "MADR": f"""---
+status: accepted
+---
+# Choose a job queue
+## Context and Problem Statement
+Jobs get lost.
+## Decision Drivers
+* Few services
+{OPTIONS}
+## Decision Outcome
+Use a Postgres table.
+### Consequences
+* Bad, because of polling.
+""",
+    "Nygard": "# 4. Choose a job queue\nDate: 2026-01-05\n## Status\nAccepted\n## Context\n"
+    "Kafka is heavy.\n## Decision\nUse a Postgres table.\n## Consequences\n- More polling",
+    "numbered": f"# ADR-7: Choose a job queue\n{OPTIONS}\n## 3. Decision\nUse a Postgres table.",
+    "recommendation": "# Decision: Choose a job queue\n## Option A: Kafka\n- Scales\n"
+    "## Option B: a table\n- Simple\n## Recommendation\nUse a Postgres table.",
+    "in a log": "# Decisions\n## Choose a job queue\n### Options\n- Kafka\n- A table\n"
+    "### Decision\nUse a Postgres table.",
+    "in the heading": f"# Choose a job queue\n{OPTIONS}\n## Decision: Use a Postgres table.",
+}
+
+
+@pytest.mark.parametrize("name", NOTES)
+def test_the_outcome_is_the_only_decision(name):
+    notes = read_markdown(NOTES[name], "note.md")
+    (decision,) = [note for note in notes if note.kind == "decision"]
+    assert "Choose a job queue" in decision.content
+    assert "Use a Postgres table." in decision.content
+    assert "Kafka" not in decision.content
+    assert "polling" not in decision.content
+    rest = [note for note in notes if note is not decision]
+    assert {(note.kind, note.heat) for note in rest} == {("observation", "cold")}
+    assert any("Kafka" in note.content for note in rest)
+
+
+def test_a_superseded_note_says_so_and_open_questions_stay_questions():
+    text = NOTES["Nygard"].replace("Accepted", "Superseded by ADR-9")
+    notes = read_markdown(f"{text}\n## Open Questions\n- Who owns it?", "note.md")
+    assert notes[0].resolved
+    assert notes[0].content.endswith("Status: Superseded by ADR-9")
+    assert (notes[-1].kind, notes[-1].content) == ("question", "Who owns it?")
+
+
+def test_options_under_a_label_are_no_decisions():
+    text = "## Decisions\n- Use UTC\n\n**Alternatives considered:**\n- Local time"
+    kinds = [note.kind for note in read_markdown(text, "note.md")]
+    assert kinds == ["decision", "observation"]
+
+
+@pytest.mark.parametrize("heading", ["Blockers", "Open Questions"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nothing open here.",
+        "There are no open questions remaining for this phase.",
+        "None that I know of",
+        "Nothing is blocking us right now",
+        "We are not blocked.",
+        "We don't have any blockers at the moment.",
+        "Zero blockers",
+        "No unresolved questions remain — see the design doc.",
+        "All questions have been answered.",
+        "Everything is resolved as of March.",
+        "_This section is intentionally left empty._",
+    ],
+)
+def test_nothing_open_in_any_words(heading, text):
+    kinds = {note.kind for note in read_markdown(f"## {heading}\n- {text}", "note.md")}
+    assert kinds <= {"status"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nothing renders on Safari",
+        "No time",
+        "We don't know yet",
+        "None of the mirrors are up",
+        "All resolved except the DNS change",
+        "Is there nothing left?",
+    ],
+)
+def test_what_is_open_stays_open(text):
+    assert [note.kind for note in read_markdown(f"## Blockers\n- {text}", "x")] == ["blocker"]

@@ -1,0 +1,90 @@
+"""An import that holds several people's memory keeps them apart."""
+
+import json
+
+import pytest
+
+from continuum import InvalidInput, Scope
+from continuum.formats.sources import Options
+from coordinator.transfer.importing import Import
+from coordinator.transfer.selection import Bounds
+from tests.unit.transfer.test_import import saved
+
+pytestmark = pytest.mark.parametrize("backend", ["sqlite"])
+SAID = {"ana": "Tea at noon", "ben": "Coffee at dawn"}
+APART = set(SAID.items())
+
+
+def each(make):
+    return json.dumps([make(user, text) for user, text in SAID.items()])
+
+
+def chat(user, text):
+    messages = [{"sender": "human", "text": text}]
+    return {"uuid": f"c-{user}", "account": {"uuid": user}, "chat_messages": messages}
+
+
+FILES = {
+    "mem0.json": each(lambda user, text: {"memory": text, "user_id": user}),
+    "list.json": each(lambda user, text: {"content": text, "userId": user}),
+    "memories.json": each(lambda user, text: {"conversations_memory": text, "account_uuid": user}),
+    "conversations.json": each(chat),
+    "sheet.csv": "User ID,memory\n" + "".join(f"{user},{text}\n" for user, text in SAID.items()),
+}
+
+
+async def held(memory):
+    return {(entry.profile, entry.content) async for entry in memory.entries(all_profiles=True)}
+
+
+@pytest.mark.parametrize("name", FILES)
+async def test_each_user_gets_a_profile(coordinator, memory, tmp_path, name):
+    path = saved(tmp_path, name, FILES[name])
+    report = await coordinator.import_path(path)
+    assert await held(memory) == APART
+    assert "'ana', 'ben'" in report.files[0].remarks[0]
+    assert (await coordinator.context("tea or coffee")).text == ""
+    assert (await coordinator.import_path(path)).added == 0
+
+
+@pytest.mark.parametrize("name", ["mem0.json", "conversations.json"])
+async def test_one_profile_takes_only_its_own(coordinator, memory, tmp_path, name):
+    path = saved(tmp_path, name, FILES[name])
+    confined = Import(memory, lambda *_: None, dry_run=False, bounds=Bounds(profile="ana"))
+    with pytest.raises(InvalidInput, match="names the profile 'ben'"):
+        await confined.run(path, Options(), Scope.PERSISTENT)
+    with pytest.raises(InvalidInput, match=r"profile 'cy'.*profiles 'ana', 'ben'"):
+        await coordinator.import_path(path, profile="cy")
+    assert (await coordinator.import_path(path, profile="ana")).left_out == 1
+    assert await held(memory) == {("ana", SAID["ana"])}
+
+
+async def test_a_folder_with_a_file_for_each_user(coordinator, memory, tmp_path):
+    for user, text in SAID.items():
+        saved(tmp_path, f"in/{user}.json", json.dumps([{"memory": text, "user_id": user}]))
+    await coordinator.import_path(tmp_path / "in")
+    assert await held(memory) == APART
+
+
+async def test_a_relation_goes_to_its_user_or_to_nobody(coordinator, memory, tmp_path):
+    links = [("ana", "ghent"), ("ben", "ana"), ("rex", "ben"), ("rex", "oslo")]
+    relations = [{"source": a, "relationship": "likes", "target": b} for a, b in links]
+    content = json.dumps({"results": json.loads(FILES["mem0.json"]), "relations": relations})
+    report = await coordinator.import_path(saved(tmp_path, "all.json", content))
+    theirs = {("ana", "ana likes ghent"), ("ben", "ben likes ana"), ("ben", "rex likes ben")}
+    assert await held(memory) == APART | theirs
+    assert "Passed over 1 of its relations" in report.files[0].remarks[0]
+
+
+@pytest.mark.parametrize("namespaces", [("default", "default"), ("acme", "zenith")])
+async def test_a_markdown_export_keeps_its_owners(coordinator, memory, tmp_path, namespaces):
+    owners = dict(zip(SAID, namespaces, strict=True))
+    for user, namespace in owners.items():
+        await memory.view(namespace=namespace, profile=user).remember(SAID[user])
+    await coordinator.export(tmp_path / "all.md")
+    for namespace in namespaces:
+        await memory.erase(namespace=namespace)
+    await coordinator.import_path(tmp_path / "all.md")
+    for namespace in namespaces:
+        expected = {(user, SAID[user]) for user in SAID if owners[user] == namespace}
+        assert await held(memory.view(namespace=namespace)) == expected
