@@ -172,6 +172,8 @@ class OnnxEmbedder:
                 # Its import writes a device id and an event database into the user's home,
                 # before there is a chance to call `disable_telemetry_events`.
                 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+                # It also imports numpy from the inside out, which fails while another thread does.
+                import numpy  # noqa: F401
                 import onnxruntime
 
                 files = self.fetch()

@@ -120,3 +120,20 @@ def test_onnx_runtime_leaves_nothing_in_the_user_s_home(tmp_path, folder):
         [sys.executable, "-c", source], env=environment | {"HOME": str(home)}, check=True
     )
     assert list(home.rglob("*")) == []
+
+
+def test_numpy_is_whole_before_onnx_runtime_is_imported(folder):
+    """A model loads in a thread, and ONNX Runtime's way into numpy fails beside another import."""
+    source = """
+import sys
+from continuum.search.embedding.embedders import resolve
+
+def note(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print("numpy" in sys.modules)
+
+sys.addaudithook(note)
+resolve(sys.argv[1]).preload()
+"""
+    command = [sys.executable, "-c", source, f"onnx:{folder}"]
+    assert subprocess.check_output(command, text=True) == "True\n"
