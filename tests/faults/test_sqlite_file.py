@@ -103,6 +103,15 @@ async def test_a_full_disk_refuses_writes_and_loses_none(store):
         assert await keys(memory) == [*map(str, range(acknowledged)), "last"]
 
 
+async def test_many_small_commits_do_not_grow_the_log(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr("continuum.stores.sql.sqlite.driver._COMMITS_PER_CHECKPOINT", 20)
+    monkeypatch.setattr("continuum.stores.sql.sqlite.driver._OVERDUE", 40)
+    for number in range(200):  # which write 10 MB
+        await memory.put(f"note {number}", key="k", tier="slow")
+    (log,) = tmp_path.glob("*-wal")
+    assert log.stat().st_size < 4_000_000
+
+
 async def test_large_entries_do_not_grow_the_log(memory, tmp_path, monkeypatch):
     monkeypatch.setattr("continuum.stores.sql.sqlite.driver._FULL_LOG", 4_000_000)
     monkeypatch.setattr("continuum.stores.sql.sqlite.driver._LARGE_COMMIT", 0)

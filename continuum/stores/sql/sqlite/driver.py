@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -39,6 +40,7 @@ Execute = Callable[[sqlite3.Connection, str, Sequence[Any]], sqlite3.Cursor]
 _APPLICATION_ID = 0x434E544D
 _LEAST_VERSION = (3, 35)  # for RETURNING
 _COMMITS_PER_CHECKPOINT = 500
+_OVERDUE = 2 * _COMMITS_PER_CHECKPOINT  # from so many, the next commit waits for all of one
 _LONG_LOG = 4 * 1024 * 1024
 # Large entries fill the log in few commits. It is cut back to this size when it starts again.
 _FULL_LOG = 64 * 1024 * 1024
@@ -206,6 +208,11 @@ def _unavailable(error: sqlite3.Error) -> ContinuumError:
     return TierUnavailable(f"The SQLite store failed ({error}): check the file and its disk.")
 
 
+def _copy_log(connection: sqlite3.Connection) -> Rows:
+    """One row: whether another checkpoint was running, the log's pages, and those now copied."""
+    return connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+
 def _checkpoint(writer: sqlite3.Connection, copier: sqlite3.Connection) -> None:
     """Copy the log into the file while no process can write, so that the next write reuses it.
 
@@ -215,7 +222,7 @@ def _checkpoint(writer: sqlite3.Connection, copier: sqlite3.Connection) -> None:
     try:
         deadline = time.monotonic() + _READERS_WAIT
         while True:
-            busy, written, copied = copier.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            [(busy, written, copied)] = _copy_log(copier)
             if (not busy and written == copied) or time.monotonic() > deadline:
                 return
             time.sleep(0.001)
@@ -236,6 +243,7 @@ class SqliteDriver:
         self._read_thread = Threads(1, "continuum-sqlite-read")
         self._connections: list[Connection] = []
         self._commits = 0
+        self._copying: Future[Rows] | None = None
         self._log_limit = _FULL_LOG
         self.down = False
 
@@ -273,7 +281,7 @@ class SqliteDriver:
         self._inline, self._writer, self._reader, self._copier = (self._connections * 4)[:4]
         # Processes that each write a little would otherwise never reach a checkpoint.
         if self._path is not None and self._log_bytes() > _LONG_LOG:
-            self._commits = _COMMITS_PER_CHECKPOINT
+            self._commits = _OVERDUE
 
     def _log_bytes(self) -> int:
         try:
@@ -285,7 +293,7 @@ class SqliteDriver:
         """Have the next commit start with a checkpoint, if the log has outgrown its limit."""
         size = self._log_bytes()
         if size > self._log_limit:
-            self._commits = _COMMITS_PER_CHECKPOINT
+            self._commits = _OVERDUE
             # A long read, such as an export, defeats checkpoints. Don't wait for it at each commit.
             self._log_limit = size + _FULL_LOG // 4
         elif size <= _FULL_LOG:
@@ -371,7 +379,7 @@ class SqliteDriver:
         if without_room and str(self._path) in without_room:
             await asyncio.to_thread(reopen, str(self._path))
         self._commits += 50 if bulk else 1
-        if self._commits >= _COMMITS_PER_CHECKPOINT:
+        if self._commits >= _COMMITS_PER_CHECKPOINT and self._path is not None:
             await self._checkpoint()
         wanted = True
 
@@ -417,12 +425,18 @@ class SqliteDriver:
             )
 
     async def _checkpoint(self) -> None:
-        self._commits = 0
-        if self._path is not None:
-            copier = self._copier  # only the write thread uses it
-            await self._run(
-                lambda link: _checkpoint(link, copier.connection), bulk=True, write=True
+        """Most of the log is first copied while commits go on, so that one waits only for the rest.
+
+        If that first copy fails, the second meets the same fault and raises it.
+        """
+        if self._commits < _OVERDUE and not (self._copying and self._copying.done()):
+            self._copying = self._copying or self._read_thread.submit(
+                self._retry_while_busy, self._reader, _copy_log, 0
             )
+            return
+        self._commits, self._copying = 0, None
+        copier = self._copier  # only the write thread uses it
+        await self._run(lambda link: _checkpoint(link, copier.connection), bulk=True, write=True)
 
     async def close(self) -> None:
         opened, self._connections = self._connections, []
