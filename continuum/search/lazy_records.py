@@ -46,9 +46,7 @@ class LazyRecords:
         """
         unread = [(s, scores[span][: len(s.unread)]) for s, span in rows.each() if s.unread.any()]
         end = self._query.offset + self._query.limit
-        count = max(_FEWEST, end + _FEWEST if self._query.pool else 3 * end)
-        if self._query.pool:
-            count = _FEWEST + self._query.limit
+        count = end + _FEWEST if self._query.pool else max(_FEWEST, 3 * end)
         narrowed = not self._query.filtered
         for segment, own in unread:
             await self._read(segment, _best(own * segment.unread, count))

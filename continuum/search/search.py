@@ -239,7 +239,7 @@ class Search:
             scores = order = scored.scores
 
             def choose() -> list[Found]:
-                return pool.hits(among, scored, pool.leading(among, order, query))
+                return pool.of(among, scored, order, query).hits
 
             ranking = prompt.Ranking(among, scored, query) if query.prompt else None
             if ranking is not None:

@@ -4,7 +4,9 @@ A search puts first what is most like its query. A prompt needs what the task wo
 without, and that is often a remark in passing, far from the task's words.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -100,39 +102,44 @@ class Ranking:
 
     def hits(self) -> list[Found]:
         """Best first. It reads records, so it may raise `Unread`, and is safe to repeat."""
-        records = pool.leading(self._rows, self.fit, self._query)
-        found = pool.hits(self._rows, self._scored, records, self._chatter)
-        chosen = np.array([*records])
+        found, chosen, known, vectors = pool.of(
+            self._rows, self._scored, self.fit, self._query, self._chatter
+        )
         if not found:
             return found
         fit, said = self.fit[chosen], np.array([hit.record.said for hit in found])
         for place, hit in enumerate(found):
             if hit.record.state.credit is not None:
                 fit[place] *= 1 + tuning.RESULTS * merit(hit.record.state)
-        known, vectors = self._rows.known_wholes(chosen)
         if len(known):
             weight = self._weights["sequel"].take(self._voice[chosen[known]])
             fit[known] += weight * _sequels(vectors, said[known], fit[known])
+        order = np.lexsort((-said, -fit))
+        ordered = dict(zip(chosen[order].tolist(), (found[n] for n in order.tolist()), strict=True))
+        answers = self._answers(islice(ordered.items(), tuning.ANSWERED))
         ranked: dict[int, Found] = {}
-        numbers = chosen.tolist()
-        for rank, place in enumerate(np.lexsort((-said, -fit)).tolist()):
-            hit, row = found[place], numbers[place]
+        for row, hit in ordered.items():
             ranked.setdefault(row, hit)
-            if rank < tuning.ANSWERED and (answer := self._answer(row, hit.record)) is not None:
+            if (answer := answers.get(row)) is not None:
                 # With its question's match and vector, it is shown when and where that is.
                 ranked[answer] = hit._replace(record=self._rows.record(answer), clues=NO_CLUES)
         return list(ranked.values())
 
-    def _answer(self, row: int, record: Record) -> int | None:
-        """The row of a user's few words, such as "Three.", that answer this reply's question."""
-        if self._voice[row] != Voice.REPLY or not record.content.endswith("?"):
-            return None
-        following = self._rows.following(row)
-        if following is None or self._voice[following] not in (Voice.USER, Voice.NAMED):
-            return None
-        answer = self._rows.record(following)
-        is_short = len(answer.content) <= LONGEST_ANSWER and "?" not in answer.content
-        return following if is_short and self._query.filters.matches(answer) else None
+    def _answers(self, hits: Iterable[tuple[int, Found]]) -> dict[int, int]:
+        """For each reply that asks, the row of a user's few words, such as "Three.", in answer."""
+        rows, turns = self._rows, {}
+        for row, hit in hits:
+            if hit.record.content.endswith("?") and self._voice.item(row) == Voice.REPLY:
+                after = rows.following(row)
+                if after is not None and self._voice.item(after) in (Voice.USER, Voice.NAMED):
+                    turns[row] = after
+        if turns:
+            rows.require(np.array([*turns.values()]))
+        return {row: after for row, after in turns.items() if self._is_answer(rows.record(after))}
+
+    def _is_answer(self, turn: Record) -> bool:
+        is_short = len(turn.content) <= LONGEST_ANSWER and "?" not in turn.content
+        return is_short and self._query.filters.matches(turn)
 
 
 def _sequels(vectors: Array, said: Array, fit: Array) -> Array:
@@ -142,7 +149,7 @@ def _sequels(vectors: Array, said: Array, fit: Array) -> Array:
     from the question, but near to that answer.
     """
     # Without what all of them share, such as the user's name, a cosine tells the subject.
-    vectors -= vectors.mean(axis=0)
+    vectors = vectors - vectors.mean(axis=0)
     vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), _F(1e-6))[:, None]
     best = np.argsort(-fit)[: tuning.FOLLOWED]
     later = np.maximum(dots(vectors[best], vectors), 0) * (said[None, :] > said[best, None])

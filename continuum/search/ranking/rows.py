@@ -131,11 +131,9 @@ class Rows:
                 wholes.append(found)
         return (join(known), join(wholes)) if known else (rows[:0], np.zeros((0, 0), np.float32))
 
-    def compared(self, rows: Array) -> Iterator[tuple[Floats | None, Any]]:
-        """For each row its whole text's vector, and if it has several, each one's cosine."""
-        known, wholes = self.known_wholes(rows)
-        vectors = dict(zip(known.tolist(), wholes, strict=True))
-        cosines: dict[int, Any] = {}
+    def piece_cosines(self, rows: Array) -> dict[int, Floats | None]:
+        """By their places, the cosine of each vector of those rows that have several."""
+        cosines: dict[int, Floats | None] = {}
         for part, places, own in self._embedded(rows):
             index = part.segment.vectors
             if isinstance(index, ExactIndex):
@@ -144,7 +142,7 @@ class Rows:
                 pieces, asked = map(self.vectors, rows[places].tolist()), np.asarray(part.vector)
                 found = [None if each is None else each @ asked for each in pieces]
             cosines.update(zip(places.tolist(), found, strict=True))
-        return ((vectors.get(place), cosines.get(place)) for place in range(len(rows)))
+        return cosines
 
     @cached_property
     def dialogue(self) -> Dialogue | None:

@@ -5,9 +5,6 @@ out for all rows, and the best by those go on, each with the turns around it. Th
 and the usual cosine are still those of the whole memory.
 """
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
 from continuum.model.record import Record
@@ -35,11 +32,14 @@ class Shortlist(Rows):
     def record(self, row: int) -> Record:
         return self._whole.record(int(self.places[row]))
 
+    def require(self, rows: Array) -> None:
+        self._whole.require(self.places[rows])
+
     def known_wholes(self, rows: Array) -> tuple[Array, Floats]:
         return self._whole.known_wholes(self.places[rows])
 
-    def compared(self, rows: Array) -> Iterator[tuple[Floats | None, Any]]:
-        return self._whole.compared(self.places[rows])
+    def piece_cosines(self, rows: Array) -> dict[int, Floats | None]:
+        return self._whole.piece_cosines(self.places[rows])
 
 
 def of(rows: Rows, query: Query, now: float) -> Shortlist | None:
