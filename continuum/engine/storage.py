@@ -285,6 +285,7 @@ class Storage:
         started = perf_counter()
         if self.settings.strict_lifecycle:
             query = query.strictly()
+        await self.embedding.warm_up()
         found = await self._runtime.index.search(namespace, owners, query)
         self.tiers.meters[namespace].took("search", started)
         return found

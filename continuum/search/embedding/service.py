@@ -56,6 +56,7 @@ class Embedding:
         self.failing = False
         self.pending: set[str] = set()  # namespaces that this process has written to
         self._automatic = False
+        self._searched_before = False  # whether the store had an embedder when it was opened
         self._ready = False
         self._measure_at = 0.0
         self._stopping = False
@@ -78,11 +79,13 @@ class Embedding:
 
     async def open(self, choice: EmbedderChoice) -> None:
         self._automatic = isinstance(choice, str) and choice == "auto"
+        recorded = None if choice is None else await self._recorded()
+        self._searched_before = recorded is not None
         if self._automatic:
-            self._use_recorded(await self._recorded())
+            self._use_recorded(recorded)
         elif choice is not None:
             self.model = self.load(choice)
-            if (recorded := await self._recorded()) is not None:
+            if recorded is not None:
                 self.model.match(recorded)
             await self._claim(self.model)
 
@@ -218,9 +221,16 @@ class Embedding:
         self.failing = bool(self._failed)
         return matrix
 
+    async def warm_up(self) -> None:
+        """Load the model in a thread, while a new process imports search and reads its index."""
+        if self._searched_before and not self._ready and (model := await self.ready()):
+            model.warm_up()
+
     @asynccontextmanager
     async def expecting(self, text: str) -> AsyncIterator[None]:
         """Embed a query while the block does its other work. `query` then takes that vector."""
+        if text:
+            await self.warm_up()
         if not text or text in self._asking or self.model is None or not self.model.loaded:
             yield
             return

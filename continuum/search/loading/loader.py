@@ -103,8 +103,6 @@ class Loader:
         count = await reader.open(None if model is None else model.identity)
         if count is None or count > self._capacity(model):
             return None
-        if model is not None and count:
-            model.warm_up()  # the query's vector is needed next
         await reader.read(terms=True, vectors=model is not None)
         if reader.lost or max(len(reader.lacking), reader.effort) >= WORTH_SAVING:
             self._schedule.ask(owner, reader.lost)

@@ -4,6 +4,7 @@ Hosts take exit code 2, the usual one for bad input, as an order to block the us
 user waits for this process, so it skips the command line's parser and Python's slow shutdown.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -44,6 +45,8 @@ def run(chosen_stores: Callable[[], tuple[Store, str | None]]) -> NoReturn:
         event = read_event(sys.stdin.buffer.read())
         watchdog.cancel()
         if event is not None:
+            if event.moment is Moment.PROMPT:
+                gc.disable()  # nearly all that it makes lives to its end, which is near
             seconds = DEADLINES[event.moment]
             _watchdog(started + seconds - time.monotonic(), f"it took over {seconds:g} seconds")
             _answer(event, *chosen_stores())

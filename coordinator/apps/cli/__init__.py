@@ -30,7 +30,11 @@ Every module in `commands/` is found by itself, and adds its commands in `regist
 - `--help` imports every command module, so they import the engine only inside their functions.
 """
 
+import atexit
+import gc
 import sys
+
+_YOUNG_OBJECTS = 50_000
 
 
 def main() -> None:
@@ -38,6 +42,11 @@ def main() -> None:
         from coordinator.apps.agents import hook_process
 
         hook_process.run(lambda: hook_process.stores_from(sys.argv[2:]))
+
+    # A command mostly imports. Looking among modules for garbage, then and again as the process
+    # ends, would take an eighth of its time.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
 
     from coordinator.apps.cli import output
     from coordinator.apps.cli.app import build
