@@ -1,6 +1,6 @@
 """Forgetting by topic, for `forget` and for a user who asks for it in a conversation.
 
-An entry is a *close* match if it has every word of the topic, or is a reply to a user's message
+An entry is a *close* match if it has every word of the topic, or carries on from a user's message
 that has. Only those are touched. One that search merely finds related is *doubtful*, and is
 reported, since a guess must not cost a memory.
 """
@@ -20,6 +20,7 @@ from continuum.model.filters import Filters
 from continuum.model.record import Record, Viewpoint, Writer
 from continuum.search.query import Query
 from continuum.support.retry import retry_on_conflict
+from continuum.text.small_talk import is_small_talk
 from continuum.text.terms import STOP_WORDS, terms
 from coordinator.observations import ForgetReport
 from coordinator.promotion.cosines import FLOOR, on_one_scale
@@ -56,6 +57,8 @@ _REQUEST = re.compile(
 )
 _VERB = re.compile(r"(?i)forg[eo]t|keep anything|erase|delete|remove|wipe|store|save|remember")
 _FOR_A_WHILE = re.compile(r"(?i)\bfor (?:now|a (?:moment|second|minute|bit|while)|the moment)\b")
+_HE_OR_SHE = re.compile(r"(?i)\b(?:he|him|his|she|hers?)\b")
+_DETERMINERS = frozenset({"my", "our", "your", "their", "a", "an", "the", "this"})
 
 
 class Mode(StrEnum):
@@ -95,22 +98,44 @@ def _own_tags(record: Record) -> set[str]:
     return set(record.tags) - {turns.TURN, turns.EXTRACTED}
 
 
+def _leans_back(text: str) -> bool:
+    """Whether it says "he" or "she" before it has named anyone, and so means someone earlier."""
+    pronoun = _HE_OR_SHE.search(text)
+    if pronoun is None:
+        return False
+    for word in re.findall(r"\w+", text[: pronoun.start()]):
+        is_name = word[0].isupper() and word.lower() not in STOP_WORDS and not is_small_talk(word)
+        if is_name or word.lower() in _DETERMINERS:
+            return False
+    return True
+
+
 class _Topics:
     """Tells the close matches of any of some topics, among records that come oldest first.
 
     A reply goes with the message that it answers, since it speaks of the topic in other words:
-    "He should not have left you" gives away as much as "Daniel left me".
+    "He should not have left you" gives away as much as "Daniel left me". So does the user's next
+    message if it goes on with "he" or "she", whom it could no longer name, and so do its findings.
     """
 
     def __init__(self, *wanted: set[str]) -> None:
         self._wanted = wanted
         self._asked: dict[Writer, bool] = {}  # whether a conversation's last user turn matched
+        self._drawn: set[str] = set()  # the keys of the findings of the matching turns
 
     def match(self, record: Record) -> bool:
-        named = any(_has(record, each) for each in self._wanted)
-        if record.is_turn and record.by_user:
-            self._asked[record.created_by] = named
-        return named or (record.is_turn and self._asked.get(record.created_by, False))
+        follows = self._asked.get(record.created_by, False)
+        if record.is_turn and not record.by_user:
+            return follows or self._is_named_in(record)
+        follows = follows if record.is_turn else record.key in self._drawn
+        matches = self._is_named_in(record) or (follows and _leans_back(turns.whole_text(record)))
+        if record.is_turn:
+            self._asked[record.created_by] = matches
+            self._drawn.update(turns.finding_keys_of(record) if matches else ())
+        return matches
+
+    def _is_named_in(self, record: Record) -> bool:
+        return any(_has(record, each) for each in self._wanted)
 
 
 async def _records(storage: Storage, viewpoint: Viewpoint, scope: Scope) -> AsyncIterator[Record]:
@@ -128,7 +153,8 @@ async def _doubtful(
     hits = await storage.search(viewpoint.namespace, viewpoint.owners, query)
     taken = {record.id for record in close}
     near = (h for h in hits if h.coverage or on_one_scale(storage, h.cosine or 0) >= _NEAR)
-    return [hit.record for hit in near if hit.record.id not in taken][:_MOST_DOUBTFUL]
+    others = (hit.record for hit in near if hit.record.id not in taken)
+    return [record for record in others if not is_small_talk(record.content)][:_MOST_DOUBTFUL]
 
 
 def _report(

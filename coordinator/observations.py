@@ -11,8 +11,8 @@ class ForgetReport:
 
     Attributes:
         mode: "preview", "retract" or "delete": what was done with the `matches`.
-        matches: The entries that have every word of the topic, and the replies to such messages,
-            as they were before.
+        matches: The entries that have every word of the topic, and what carries on from such
+            messages, as they were before.
         doubtful: The nearest others, which were left alone. Pass their `keys` to take them too.
     """
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks import changes
 from continuum import InvalidInput, NotFound
-from coordinator import MemoryCoordinator
+from coordinator import Finding, MemoryCoordinator
 from coordinator.forgetting import LAST_MESSAGE, topic_in
 from tests.helpers import chat, contents
 
@@ -57,6 +57,35 @@ async def test_a_reply_goes_with_its_message_though_it_names_nobody(memory, coor
         await coordinator.forget("Daniel", mode=how)
     kept = set(await contents(memory)) - {message["content"] for message in REQUEST}
     assert kept == {"Welcome back.", "My kayak is red.", "Nice."}
+
+
+@pytest.mark.parametrize("how", ["retract", "delete", "spoken"])
+@pytest.mark.parametrize(
+    "unrelated",
+    ["My kayak is red.", "My boss says he is away.", "Tom says he is away.", "What is for dinner?"],
+)
+async def test_what_goes_on_with_he_or_she_goes_too(memory, coordinator, how, unrelated):
+    def extractor(messages):
+        said = enumerate(messages)
+        return [Finding("He is allergic to it.", "fact", n) for n, m in said if "allerg" in m.text]
+
+    for exchange in [
+        ("Daniel is in hospital.", "I am sorry."),
+        ("Yeah. He is allergic to it. They gave him penicillin.", "That is serious."),
+        ("What should I bring him?", "Grapes."),
+        (unrelated, "I see."),
+        ("And she called again.", "Who did?"),
+    ]:
+        await coordinator.observe(chat(*exchange), session="one", extractor=extractor)
+    await coordinator.observe(chat("He won the race.", "Well done."), session="two")
+    assert "He is allergic to it." in await contents(memory)
+    if how == "spoken":
+        await coordinator.observe(REQUEST, session="three")
+    else:
+        await coordinator.forget("Daniel", mode=how)
+    kept = set(await contents(memory)) - {message["content"] for message in REQUEST}
+    others = {"I see.", "And she called again.", "Who did?", "He won the race.", "Well done."}
+    assert kept == {unrelated, *others}
 
 
 async def test_a_doubtful_match_is_taken_only_by_its_key(memory, coordinator):

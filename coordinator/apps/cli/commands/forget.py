@@ -31,7 +31,7 @@ async def forget(
 ) -> None:
     """List what is about a topic, and retract or delete it.
 
-    An entry matches if it has every word of the topic, or replies to a message that has.
+    An entry matches if it has every word of the topic, or carries on from a message that has.
     Doubtful ones are only listed.
     """
     from continuum import InvalidInput

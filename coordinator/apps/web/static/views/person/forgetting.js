@@ -111,7 +111,7 @@ export function forgetTopic() {
     shown = found;
     if (!found) return h("p.quiet", "You see what would go before anything does.");
     const groups = [
-      group("With every word, and the replies", inReach(found.matches), found.ticked),
+      group("With every word, and what carries on from those", inReach(found.matches), found.ticked),
       group("Perhaps related", inReach(found.related), found.ticked),
     ];
     return groups.some(Boolean) ? groups : h("p.quiet", "Nothing matches.");
