@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from enum import StrEnum
 
 from continuum import Heat, Stats
@@ -51,6 +52,18 @@ class Health:
     hot_profile: str
     reasons: tuple[str, ...]
     crowded: tuple[str, ...]
+
+    def saying(self, reason: str, verdict: Verdict = Verdict.HEALTHY) -> "Health":
+        """With a further reason. That takes the place of one which says that all is well."""
+        reasons: tuple[str, ...] = (reason,)
+        if self.verdict is not Verdict.HEALTHY:
+            verdict, reasons = self.verdict, (*self.reasons, reason)
+        return replace(self, verdict=verdict, reason=" ".join(reasons), reasons=reasons)
+
+    def of_unknown(self, namespace: str, others: Sequence[str] = ()) -> "Health":
+        """A mistyped name must not pass for a healthy namespace. It may be one of `others`."""
+        near = "".join(f" Did you mean {name}?" for name in get_close_matches(namespace, others, 1))
+        return self.saying(f"No such namespace: {namespace}.{near}", Verdict.ATTENTION)
 
 
 async def health(

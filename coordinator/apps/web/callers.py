@@ -137,3 +137,4 @@ async def _key(
 
 View = Annotated[MemoryCoordinator, Depends(_view)]
 Key = Annotated[str, Depends(_key)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]

@@ -100,29 +100,21 @@ async def _of_an_empty_view(
     state: "Health", memory: "ContinuumMemory", counts: "Stats"
 ) -> "Health":
     """Says where else to look, if this view is empty and the store is not."""
-    from dataclasses import replace
-    from difflib import get_close_matches
-
     from coordinator.admin.activity import Activity
-    from coordinator.admin.health import Verdict
 
-    name, verdict, others = memory.namespace, Verdict.HEALTHY, await memory.namespaces()
+    name, others = memory.namespace, await memory.namespaces()
     if counts.fast_elsewhere:
         reason = "Only other processes hold entries here, in their fast tiers: see --all-profiles."
     elif await memory.profiles():
         reason = "This profile has no entries, but others do: pass --all-profiles."
     elif name != "default" and not await Activity(memory).begun():
-        near = "".join(f" Did you mean {other}?" for other in get_close_matches(name, others, 1))
-        verdict, reason = Verdict.ATTENTION, f"No such namespace: {name}.{near}"
+        return state.of_unknown(name, others)
     elif others:
         held = output.count(len(others), "namespace")
         reason = f"This namespace is empty, and the store holds {held}: pass --all-namespaces."
     else:
         return state
-    reasons: tuple[str, ...] = (reason,)
-    if state.verdict is not Verdict.HEALTHY:
-        verdict, reasons = state.verdict, (*state.reasons, reason)
-    return replace(state, verdict=verdict, reason=" ".join(reasons), reasons=reasons)
+    return state.saying(reason)
 
 
 def _print_cells(counts: "Stats") -> None:

@@ -17,7 +17,7 @@ from coordinator import (
     Turn,
 )
 from coordinator.apps.web.bodies import Body
-from coordinator.apps.web.callers import KEY, Key, View
+from coordinator.apps.web.callers import KEY, Key, Offset, View
 from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(tags=["knowledge"])
@@ -74,7 +74,7 @@ async def running_debates(
     view: View,
     topic: Annotated[str, Query(description="Words of the topic, whole or in part.")] = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
 ) -> Json:
     """The debates that have not concluded, the last to change first."""
     return Json(await view.running_debates(topic, limit=limit, offset=offset))
@@ -138,7 +138,7 @@ async def track_records(
 async def waiting_patterns(
     view: View,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
     all_profiles: bool = False,
 ) -> Json:
     """The patterns that wait to be validated, the likeliest first."""

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from continuum import Entry, NotFound, Scope
 from continuum.graph.values import Edit, GraphStats, Match, Node, PastPlan, Reached, Subgraph
 from coordinator.admin.browsing import Relations, relations
-from coordinator.apps.web.callers import KEY, Key, View
+from coordinator.apps.web.callers import KEY, Key, Offset, View
 from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(prefix="/graph", tags=["graph"])
@@ -60,7 +60,7 @@ async def graph_relations(
     node: Ref,
     type: str | None = None,
     direction: Literal["in", "out"] | None = None,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
     limit: Limit = 25,
 ) -> Json:
     """A node's neighbours by the type and direction of their edges: a count and a page of each."""

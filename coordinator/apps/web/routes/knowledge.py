@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from continuum import Entry, NotFound, Scope
 from coordinator.apps.web.bodies import Outcome, Replacement, Retraction
-from coordinator.apps.web.callers import KEY, Key, View
+from coordinator.apps.web.callers import KEY, Key, Offset, View
 from coordinator.apps.web.replies import Json, Prompt, returns
 from coordinator.knowledge.consensus import Debate
 from coordinator.knowledge.critiques import CritiqueGroup
@@ -16,7 +16,6 @@ from coordinator.knowledge.provenance import Provenance
 
 router = APIRouter(tags=["knowledge"])
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 
 @router.post("/debates", status_code=201, responses=returns(DebateCommit, 200, 201))

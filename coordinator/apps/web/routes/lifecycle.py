@@ -9,14 +9,13 @@ from fastapi import APIRouter, Query
 from continuum import Entry, Scope
 from coordinator import Explanation, MemoryCoordinator
 from coordinator.admin import left_out
-from coordinator.apps.web.callers import KEY, Caller, Key, View
+from coordinator.apps.web.callers import KEY, Caller, Key, Offset, View
 from coordinator.apps.web.replies import Json, Prompt, returns
 from coordinator.heat.cycle import CycleReport, PruneReport
 from coordinator.promotion.report import PromotionReport
 
 router = APIRouter(tags=["lifecycle"])
 _Held = Annotated[bool, Query(description="Leave out the turns of this session.")]
-_Offset = Annotated[int, Query(ge=0, le=10**9)]
 _Limit = Annotated[int, Query(ge=1, le=100)]
 _MARKS = (
     MemoryCoordinator.pin,
@@ -45,7 +44,7 @@ async def history(
     key: Key,
     scope: Scope | None = None,
     limit: Annotated[int | None, Query(ge=1, le=10**9)] = None,
-    offset: _Offset = 0,
+    offset: Offset = 0,
     reverse: Annotated[bool, Query(description="Give the newest first.")] = False,
 ) -> Json:
     """An entry's versions, oldest first."""
@@ -136,7 +135,7 @@ async def left_out_of_context(
     view: View,
     task: str = "",
     budget: Annotated[int | None, Query(ge=1)] = None,
-    offset: _Offset = 0,
+    offset: Offset = 0,
     limit: _Limit = 50,
 ) -> Json:
     """The hot entries that the context for `task` does not show, and why each is left out."""
@@ -160,6 +159,6 @@ async def bank(view: View) -> Json:
 
 
 @router.get("/bank/left-out", responses=returns(left_out.Omissions))
-async def left_out_of_bank(view: View, offset: _Offset = 0, limit: _Limit = 50) -> Json:
+async def left_out_of_bank(view: View, offset: Offset = 0, limit: _Limit = 50) -> Json:
     """The hot entries that the bank does not show, and why each is left out."""
     return Json(await left_out.of_bank(view, offset, limit))

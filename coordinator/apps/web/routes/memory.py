@@ -19,7 +19,7 @@ from coordinator.apps.web.bodies import (
     UpdateWrite,
     Writes,
 )
-from coordinator.apps.web.callers import KEY, Key, View
+from coordinator.apps.web.callers import KEY, Key, Offset, View
 from coordinator.apps.web.replies import Json, returns
 from coordinator.transaction import Transaction
 
@@ -90,7 +90,7 @@ async def list_or_search(
     filters: Filtering,
     q: Annotated[str | None, Query(description="Search for this, best match first.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
     reverse: Annotated[bool, Query(description="List the newest first.")] = False,
     all_profiles: bool = False,
     all_tiers: Annotated[bool, Query(description="Take any match among unused entries.")] = False,

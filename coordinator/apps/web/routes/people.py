@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from coordinator.admin import people
-from coordinator.apps.web.callers import View
+from coordinator.apps.web.callers import Offset, View
 from coordinator.apps.web.replies import Json, returns
-from coordinator.apps.web.routes.knowledge import Limit, Offset
+from coordinator.apps.web.routes.knowledge import Limit
 
 router = APIRouter(tags=["people"])
 

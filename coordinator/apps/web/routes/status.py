@@ -1,6 +1,5 @@
 """What a namespace holds and how it is doing."""
 
-import dataclasses
 from datetime import datetime
 
 import msgspec
@@ -13,7 +12,7 @@ from continuum.support.meters import BUCKETS
 from coordinator import MemoryCoordinator
 from coordinator.admin.access_tokens import Access
 from coordinator.admin.activity import Activity, with_fast_tiers
-from coordinator.admin.health import Health, Verdict, health
+from coordinator.admin.health import Health, health
 from coordinator.apps.web.callers import Caller, Rights, View
 from coordinator.apps.web.replies import Json, returns
 from coordinator.background.heartbeat import WorkerStatus
@@ -103,15 +102,6 @@ async def _exists(memory: ContinuumMemory, caller: Rights, request: Request) -> 
     return caller.tenant or memory.namespace == own.namespace or await Activity(memory).begun()
 
 
-def _as_unknown(state: Health, namespace: str) -> Health:
-    """A mistyped name must not pass for a healthy namespace."""
-    verdict, reasons = state.verdict, state.reasons
-    if verdict is Verdict.HEALTHY:
-        verdict, reasons = Verdict.ATTENTION, ()
-    reasons = (*reasons, f"No such namespace: {namespace}.")
-    return dataclasses.replace(state, verdict=verdict, reason=" ".join(reasons), reasons=reasons)
-
-
 @router.get("/access", responses=returns(Viewer))
 async def access(view: View, caller: Caller, request: Request) -> Json:
     memory, own = view.memory, request.app.state.coordinator.memory
@@ -150,7 +140,7 @@ async def namespace_overview(view: View, caller: Caller, request: Request) -> Js
     flows = await activity.flows()
     found = await readings(view, tenant=tenant)
     if not found.stats.entries and not await _exists(view.memory, caller, request):
-        found.health = _as_unknown(found.health, view.memory.namespace)
+        found.health = found.health.of_unknown(view.memory.namespace)
     return Json(
         Overview(
             **asdict(found),

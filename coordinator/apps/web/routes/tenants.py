@@ -11,7 +11,7 @@ from continuum.model.audit import Action, AuditEvent
 from coordinator.admin.fleet import Fleet, FleetRow, Order
 from coordinator.admin.tenant import Configuration, Tenant
 from coordinator.apps.web import bodies
-from coordinator.apps.web.callers import Caller, Rights, View
+from coordinator.apps.web.callers import Caller, Offset, Rights, View
 from coordinator.apps.web.replies import Json, returns
 
 router = APIRouter(tags=["tenants"])
@@ -66,7 +66,7 @@ async def fleet(
     reverse: bool = False,
     q: Annotated[str, Query(description="Part of a namespace's name.")] = "",
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
 ) -> Json:
     """Each namespace's size, growth, backlog and health, worst first. A tenant gets its own."""
     caller.require_every_profile()
@@ -103,7 +103,7 @@ async def audit(
     by: Annotated[str, Query(description="Part of `by` or of `profile`.")] = "",
     all_namespaces: Annotated[bool, Query(description="Only for operators.")] = False,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    offset: Offset = 0,
 ) -> Json:
     """Who deleted, erased, retracted, imported or exported what, newest first."""
     caller.require_every_profile()
