@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from continuum.formats.documents import Object
 from continuum.formats.notes import Note
 
 _PAGE_TITLE = re.compile(r"# `(?P<namespace>.+?)` namespace, (?:`(?P<user>.+)` profile|shared) *")
@@ -15,6 +16,11 @@ _PAGE_TITLE = re.compile(r"# `(?P<namespace>.+?)` namespace, (?:`(?P<user>.+)` p
 def user_named(value: object) -> str | None:
     """A file's id for a person, which may be a number."""
     return None if value is None else str(value).strip() or None
+
+
+def user_of(record: object) -> str | None:
+    """The `user_id` of a JSON object, in any spelling."""
+    return user_named(record.fields().get("userid")) if isinstance(record, Object) else None
 
 
 def by_page(notes: Iterable[Note], text: str) -> list[list[Note]]:

@@ -144,8 +144,10 @@ class Import:
         checked = []
         for source in list(sources):
             check = self._check_export if source.format is Format.CONTINUUM else self._check_notes
+            left_out = self._left_out.total()
             found = await check(source, scope)
-            if found.kinds or source.format is not Format.TRANSCRIPT:
+            is_silent = not found.kinds and self._left_out.total() == left_out
+            if not is_silent or source.format is not Format.TRANSCRIPT:
                 checked.append(found)
             elif source.path == path:
                 raise BadFile(path, None, f"{_SILENT_LOG}.")

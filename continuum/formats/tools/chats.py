@@ -7,8 +7,10 @@ from continuum.formats import values
 from continuum.formats.documents import Object
 from continuum.formats.files import BadFile, located
 from continuum.formats.notes import Conversation, Said, Unrecognised
+from continuum.formats.owners import user_of
 from continuum.model.errors import InvalidInput
 
+_USER_ROLES = frozenset({"user", "human"})
 _CHAT_ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "function"})
 _MESSAGE_LISTS = ("messages", "contents", "history")
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
@@ -68,7 +70,7 @@ def read_chatgpt(record: Object, name: str) -> Iterator[Conversation]:
             time = message.get("create_time") or record.get("create_time")
             messages += said(name, message, role, _parts(message["content"]), time)
     session = _first(record, "conversation_id", "id")
-    yield Conversation(session, _first(record, "title"), messages)
+    yield Conversation(session, _first(record, "title"), messages, user_of(record))
 
 
 def _current_branch(nodes: Object, leaf: object) -> list[Object]:
@@ -187,12 +189,42 @@ def read_transcript(records: Sequence[tuple[int, Any]], name: str) -> Iterator[C
         if is_whole or _message_list(record):
             listed = objects(name, record, _message_list(record) or "messages")
             messages = [Said(each.line, each) for each in listed]
-            yield Conversation(_first(record, "id"), _first(record, "name", "title"), messages)
+            title = _first(record, "name", "title")
+            yield from _by_user(
+                Conversation(_first(record, "id"), title, messages, user_of(record))
+            )
         else:
             loose.append(Said(line, record))
             session = session or _session_of(record)
     if loose:
-        yield Conversation(session, None, loose)
+        yield from _by_user(Conversation(session, None, loose))
+
+
+def _role(record: object) -> str:
+    """A log's line may have the role in the message that it wraps."""
+    if not isinstance(record, Object):
+        return ""
+    role = record.get("role") or _role(record.get("message")) or record.get("type") or ""
+    return str(role).strip().lower()
+
+
+def _by_user(chat: Conversation) -> list[Conversation]:
+    """A conversation for each user that the messages name.
+
+    A reply goes to the user that it names, or else to the one before it: its id may be a bot's.
+    """
+    named = [(_role(each.message) in _USER_ROLES, user_of(each.message)) for each in chat.messages]
+    users = [user for by_user, user in named if by_user and user]
+    known = {*users, chat.user} - {None}
+    if len(known) < 2:
+        return [chat._replace(user=next(iter(known), None))]
+    parts: dict[str | None, list[Said]] = {}
+    current: str | None = chat.user or users[0]
+    for message, (by_user, user) in zip(chat.messages, named, strict=True):
+        if by_user or user in known:
+            current = user or chat.user
+        parts.setdefault(current, []).append(message)
+    return [chat._replace(messages=messages, user=user) for user, messages in parts.items()]
 
 
 def _session_of(record: object) -> str | None:

@@ -6,7 +6,7 @@ from continuum.formats import values
 from continuum.formats.documents import Object, folded
 from continuum.formats.files import BadFile, located
 from continuum.formats.notes import Note
-from continuum.formats.owners import user_named
+from continuum.formats.owners import user_of
 from continuum.formats.tools.chats import objects
 from continuum.model import checks
 from continuum.model.entry import Kind
@@ -54,7 +54,7 @@ def read_mem0(
                 with located(name, memory.line):
                     yield _memory(memory)
         if isinstance(record.get("relations"), list):
-            users = {_as_node(user): user for user in map(_user, memories) if user}
+            users = {_as_node(user): user for user in map(user_of, memories) if user}
             for relation in objects(name, record, "relations"):
                 with located(name, relation.line):
                     note = _relation(relation, users)
@@ -76,10 +76,6 @@ def read_mem0(
         remarks.append(f"The file has {part}. Save and import mem0's other pages too.")
 
 
-def _user(memory: Object) -> str | None:
-    return user_named(memory.fields().get("userid"))
-
-
 def _as_node(name: object) -> str:
     """A name as mem0's graph spells it."""
     return str(name).lower().replace(" ", "_")
@@ -96,7 +92,7 @@ def _memory(memory: Object) -> Note:
         Kind.FACT,
         memory.line,
         key=str(fields.get("id") or "") or None,
-        user=_user(memory),
+        user=user_of(memory),
         # mem0 leaves the subject out, as in "Likes tea", so a prompt must say whose it is.
         author=str(owners.get("user_id") or owners.get("agent_id") or "") or None,
         tags=values.tags(fields.get("categories")),

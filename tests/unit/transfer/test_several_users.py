@@ -24,7 +24,14 @@ def chat(user, text):
     return {"uuid": f"c-{user}", "account": {"uuid": user}, "chat_messages": messages}
 
 
+def message(text, role="user", **fields):
+    return {"role": role, "content": text, **fields}
+
+
 FILES = {
+    "chats.json": each(lambda user, text: {"user_id": user, "messages": [message(text)]}),
+    "log.json": each(lambda user, text: {"userId": user, "type": "user", "message": message(text)}),
+    "group.json": json.dumps({"messages": [message(x, user_id=user) for user, x in SAID.items()]}),
     "mem0.json": each(lambda user, text: {"memory": text, "user_id": user}),
     "list.json": each(lambda user, text: {"content": text, "userId": user}),
     "memories.json": each(lambda user, text: {"conversations_memory": text, "account_uuid": user}),
@@ -47,7 +54,7 @@ async def test_each_user_gets_a_profile(coordinator, memory, tmp_path, name):
     assert (await coordinator.import_path(path)).added == 0
 
 
-@pytest.mark.parametrize("name", ["mem0.json", "conversations.json"])
+@pytest.mark.parametrize("name", ["mem0.json", "conversations.json", "chats.json", "group.json"])
 async def test_one_profile_takes_only_its_own(coordinator, memory, tmp_path, name):
     path = saved(tmp_path, name, FILES[name])
     confined = Import(memory, lambda *_: None, dry_run=False, bounds=Bounds(profile="ana"))
@@ -88,3 +95,25 @@ async def test_a_markdown_export_keeps_its_owners(coordinator, memory, tmp_path,
     for namespace in namespaces:
         expected = {(user, SAID[user]) for user in SAID if owners[user] == namespace}
         assert await held(memory.view(namespace=namespace)) == expected
+
+
+async def test_a_reply_goes_to_the_user_that_it_answers(coordinator, memory, tmp_path):
+    messages = [
+        message("Tea?", user_id="ana"),
+        message("Coffee?", user_id="ben"),
+        message("Black.", "assistant", user_id="bot"),
+        message("Green.", "assistant", user_id="ana"),
+        message("Juice?"),
+        message("Apple.", "assistant"),
+    ]
+    await coordinator.import_path(saved(tmp_path, "chat.json", json.dumps(messages)))
+    assert await held(memory) == {
+        *(("ana", "Tea?"), ("ana", "Green."), ("ben", "Coffee?"), ("ben", "Black.")),
+        *(("default", "Juice?"), ("default", "Apple.")),
+    }
+
+
+async def test_a_bot_s_id_makes_no_second_user(coordinator, memory, tmp_path):
+    messages = [message("Tea?", user_id="ana"), message("Green.", "assistant", user_id="bot")]
+    await coordinator.import_path(saved(tmp_path, "chat.json", json.dumps(messages)))
+    assert await held(memory) == {("default", "Tea?"), ("default", "Green.")}
