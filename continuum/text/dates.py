@@ -65,16 +65,30 @@ _RELATIVE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|said|told|\w\w+[^e\W]ed)\b", re.IGNORECASE)
-_TOLD_AS_PAST = re.compile(r"(?i)\b(?:since|went|came|saw|met|got|took|made|ran|ate|bought|left)\b")
+_DID = (
+    r"(?:(?:did|was|were|had)(?:n.?t)?|said|told|\w\w+[^e\W]ed|went|came|saw|met|got|took|made|ran"
+    r"|ate|bought|left|died|broke|fell|lost|won(?!\St)|sold|flew|drove|spoke|wrote|began|gave|quit"
+    r"|sent|paid|found|knew|became|spent|built|caught)\b"
+)
+_TOLD_AS_PAST = re.compile(rf"(?i)\b(?:since\b|{_DID})")
 _PLANNED = re.compile(
     r"(?i)\b(?:will|going to|is|are|am|until|till|by|due|booked|scheduled|planned|moved to)\b"
-    r"|['\u2019](?:ll|m|re)\b"
+    r"|['\u2019](?:ll|m|re)\b|\bgetting married"
 )
 _ASKS_FOR_PLANS = re.compile(r"(?i)\b(?:is|are|am|will|have|anything|plans?|wh\w+['\u2019]?s)\b")
 _RECURS = re.compile(r"(?i)\b(?:every|each|always|usually|never)\b")
+_YEAR = r"(?:(last|this|next) year|in ((?:19|20)\d\d))\b"
+_YEAR_BEFORE = re.compile(rf"(?i)\b{_YEAR},? (?:on )?(?:the )?\Z")
+_YEAR_AFTER = re.compile(rf"(?i),? (?:of )?{_YEAR}")
+_YEARLY = re.compile(r"(?i)\b(?:(?:every|each) year|annually|yearly)\b")
+_ANY_YEAR = re.compile(
+    r"(?i)\b(?:born|died|passed away|(?:got|were) married|years? ago|(?:last|next) year"
+    r"|(?:19|20)\d\d|(?:birthday|anniversary)(?! (?:is )?(?:party|coming|scheduled)))\b"
+)
 _UP_TO = ("until ", "till ", "through ")
 _CLAUSE = re.compile(r"[^.!?;\n]+")
 _READ_FOR_DATES = 20_000  # characters of one text
+_BACK = {"last": 1, "next": -1, "coming": -1}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 31, "year": 366}
 
 
@@ -113,13 +127,12 @@ def _is_date(match: re.Match[str]) -> bool:
     """Whether the words around a month's name show it to be one: "worker 3 may crash" has none."""
     if match["year"]:
         return True
-    query, start = match.string, match.start()
-    before = query[max(0, start - _LOOK_BACK) : start].lower()
+    before = _before(match)
     has_day = bool(match["before"] or match["after"])
     introduced = _PREPOSITION.search(before) is not None
     if match["month"] not in _ALSO_WORDS:
         return has_day or introduced
-    ends_clause = _CLAUSE_END.match(query, match.end()) is not None
+    ends_clause = _CLAUSE_END.match(match.string, match.end()) is not None
     if has_day:
         return ends_clause or bool(_ORDINAL.search(match[0]) or _BEFORE_A_DAY.search(before))
     return introduced and (ends_clause or not before.endswith(("this ", "last ")))
@@ -191,39 +204,64 @@ def mentioned(text: str, at: float, zone: str | None = None) -> tuple[Mention, .
         found += written
         if not (is_relative and _HINT.search(clause[0].lower())):
             continue
+        past = _looks_back(clause[0])
         for match in _RELATIVE.finditer(text, *clause.span()):
             # "Friday 3 May" is one day, and "every Friday" is none. "Until Friday, never" has one.
-            ends = text[max(0, match.start() - 8) : match.start()].lower().endswith(_UP_TO)
-            recurs = not ends and _RECURS.search(clause[0])
+            recurs = not _before(match).endswith(_UP_TO) and _RECURS.search(clause[0])
             if _names_a_weekday_alone(match) and (written or recurs):
                 continue
-            start, end = _resolved(match, clock, past=_looks_back(clause[0]))
+            if past and match["ahead"] and _TOLD_AS_PAST.search(_before(match)):
+                continue  # "I did it in two days"
+            start, end = _resolved(match, clock, past=past)
             found.append(Mention(*match.span(), start.date(), (end - timedelta(0, 1)).date()))
     return tuple(sorted(found))
 
 
 def _written_days(text: str, clause: re.Match[str], today: date) -> Iterator[Mention]:
-    """A date without a year is the nearest such day, leaning to the side that the tense shows."""
+    """A date names no day unless its year is stated beside it, or the tense settles it."""
     for match in _ISO.finditer(text, *clause.span()):
         with suppress(ValueError):
             named = date.fromisoformat(match[0])
             yield Mention(*match.span(), named, named)
+    is_yearly, reach = _YEARLY.search(clause[0]), _reach(clause[0])
     for match in _WRITTEN.finditer(text, *clause.span()):
         number = match["before"] or match["after"]
         if not (number and _is_date(match)):
             continue
-        years = [int(match["year"])] if match["year"] else range(today.year - 1, today.year + 2)
-        month = _MONTHS[match["month"][:3].lower()]
-        days = [day(start) for year in years for start, _ in _span(year, month, int(number), None)]
-        if days:
-            centre = today + timedelta(-120 if _looks_back(clause[0]) else 120)
-            named = min(days, key=lambda each: abs(each - centre))
-            yield Mention(*match.span(), named, named)
+        year, month = _stated_year(match, today), _MONTHS[match["month"][:3].lower()]
+        within = range(-14, 352) if _before(match).endswith(_UP_TO) else reach
+        for each in [year] if year else range(today.year - 1, today.year + 2):
+            with suppress(ValueError):
+                named = date(each, month, int(number))
+                if year or (not is_yearly and (named - today).days in within):
+                    yield Mention(*match.span(), named, named)
+                    break
+
+
+def _stated_year(match: re.Match[str], today: date) -> int | None:
+    if match["year"]:
+        return int(match["year"])
+    said = _YEAR_AFTER.match(match.string, match.end()) or _YEAR_BEFORE.search(_before(match))
+    if said and said[1]:
+        return today.year - _BACK.get(said[1].lower(), 0)
+    return int(said[2]) if said else None
+
+
+def _reach(clause: str) -> range:
+    """How many days ahead a date without a year may lie. One that is further off is in doubt."""
+    if _ANY_YEAR.search(clause):
+        return range(0)
+    if _looks_back(clause):
+        return range(-275, 1)  # "I bought tickets for 3 May" is hardly eleven months ago
+    return range(-90, 91) if _TOLD_AS_PAST.search(_PLANNED.sub("", clause)) else range(-30, 305)
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - _LOOK_BACK) : match.start()].lower()
 
 
 def _looks_back(clause: str) -> bool:
-    is_past = _PAST_TENSE.search(clause) or _TOLD_AS_PAST.search(clause)
-    return bool(is_past) and not _PLANNED.search(clause)
+    return bool(_TOLD_AS_PAST.search(clause)) and not _PLANNED.search(clause)
 
 
 def _names_a_weekday_alone(match: re.Match[str]) -> bool:
@@ -251,7 +289,7 @@ def _resolved(match: re.Match[str], clock: datetime, *, past: bool) -> tuple[dat
         return clock - timedelta(days), clock + timedelta(seconds=1)
     which = said.get("which") or said.get("week", "on")
     name = said.get("name") or said.get("weekday") or said["bare"]
-    back = {"last": 1, "next": -1, "coming": -1}.get(which, 0)
+    back = _BACK.get(which, 0)
     if name in _DAYS:
         return _period(name, back, clock)
     if name == "weekend":

@@ -54,6 +54,35 @@ def test_what_names_no_day(text):
     assert dates.mentioned(text, NOON) == ()
 
 
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("I broke my leg on 10 October.", "2025-10-10"),
+        ("The wedding is on 20 January next year.", "2027-01-20"),
+        ("Last year on 3 May I ran a marathon.", "2025-05-03"),
+        ("In 2019, on 6 June, I started at the bank.", "2019-06-06"),
+        ("I was in Spain from 20 December to 4 January.", "2025-12-20 2026-01-04"),
+        ("The exam is on 15 December.", "2026-12-15"),
+        ("I've booked the hall for 19 September.", "2026-09-19"),
+        ("I'm getting married on 12 September.", "2026-09-12"),
+        ("I have Dad's birthday coming up on 27 July.", "2026-07-27"),
+        ("No birthday talk until 15 March.", "2027-03-15"),
+        ("I won the final on Friday.", "2026-04-03"),
+        ("My mum died on 12 June.", ""),
+        ("My son was born on 4 April.", ""),
+        ("Our anniversary is 21 January.", ""),
+        ("Every year on 5 November we light a bonfire.", ""),
+        ("Two years ago on 8 August I quit smoking.", ""),
+        ("I moved last year and my exam is on 5 May.", ""),
+        ("I bought tickets for the concert on 18 May.", ""),
+        ("I did the whole puzzle in two days.", ""),
+    ],
+)
+def test_a_day_is_named_only_where_the_words_settle_it(text, days):
+    found = dates.mentioned(text, NOON)
+    assert [str(each.first) for each in found if each.first == each.last] == days.split()
+
+
 async def test_search_and_prompts_find_an_entry_by_the_day_that_it_names(
     memory, coordinator, clock
 ):
