@@ -86,6 +86,14 @@ _ANY_YEAR = re.compile(
     r"|(?:19|20)\d\d|(?:birthday|anniversary)(?! (?:is )?(?:party|coming|scheduled)))\b"
 )
 _UP_TO = ("until ", "till ", "through ")
+_DID_UNTIL = re.compile(
+    rf"(?i)\b(?:i|we) (?:never )?{_DID}(?!(?: \w+)? to\b)(?: (?!so |and |but )\S+){{0,8}}"
+    rf"(?<!,) (?:until|till?)\b|\b(?:until|till?)(?: \w+){{1,2}},? (?:i|we) (?:never )?{_DID}"
+)
+_WEEKDAY = f"(?:{'|'.join(_WEEKDAYS)})"
+_WEEKDAY_RANGE = re.compile(rf"(?ai)\b({_WEEKDAY})(?: (?:to|through|until|till?|-) |-){_WEEKDAY}\b")
+_WEEK = re.compile(r"(?i)\b(last|this|next) week\b")
+_ONCE = re.compile(r"(?i)\b(?:will|ll be|away|a?m \w+ing|(?:this|next) \w+day)\b")
 _CLAUSE = re.compile(r"[^.!?;\n]+")
 _READ_FOR_DATES = 20_000  # characters of one text
 _BACK = {"last": 1, "next": -1, "coming": -1}
@@ -202,19 +210,37 @@ def mentioned(text: str, at: float, zone: str | None = None) -> tuple[Mention, .
         has_date = re.search(r"\d", clause[0]) is not None
         written = list(_written_days(text, clause, clock.date())) if has_date else []
         found += written
-        if not (is_relative and _HINT.search(clause[0].lower())):
-            continue
-        past = _looks_back(clause[0])
-        for match in _RELATIVE.finditer(text, *clause.span()):
-            # "Friday 3 May" is one day, and "every Friday" is none. "Until Friday, never" has one.
-            recurs = not _before(match).endswith(_UP_TO) and _RECURS.search(clause[0])
-            if _names_a_weekday_alone(match) and (written or recurs):
-                continue
-            if past and match["ahead"] and _TOLD_AS_PAST.search(_before(match)):
-                continue  # "I did it in two days"
-            start, end = _resolved(match, clock, past=past)
-            found.append(Mention(*match.span(), start.date(), (end - timedelta(0, 1)).date()))
+        if is_relative and _HINT.search(clause[0].lower()):
+            found += _relative_days(text, clause, clock, dated=bool(written))
     return tuple(sorted(found))
+
+
+def _relative_days(
+    text: str, clause: re.Match[str], clock: datetime, *, dated: bool
+) -> Iterator[Mention]:
+    past, recurs = _looks_back(clause[0]), _RECURS.search(clause[0])
+    run, week = _WEEKDAY_RANGE.search(clause[0]), _WEEK.search(clause[0])
+    # "Monday through Friday" is every week's, unless the words show that it happens once.
+    is_routine = run and not week and (recurs or not _ONCE.search(clause[0]))
+    for match in _RELATIVE.finditer(text, *clause.span()):
+        is_alone = _names_a_weekday_alone(match)
+        # "Friday 3 May" is one day, and "every Friday" is none. "Until Friday, never" has one.
+        if is_alone and (dated or is_routine or (recurs and not _before(match).endswith(_UP_TO))):
+            continue
+        if past and match["ahead"] and _TOLD_AS_PAST.search(_before(match)):
+            continue  # "I did it in two days"
+        if is_alone and run:
+            since = _period("week", _BACK.get(week[1].lower(), 0), clock)[0] if week else clock
+            since += timedelta((_WEEKDAYS.index(run[1].lower()) - since.weekday()) % 7)
+            start, end = _resolved(match, since, past=False)
+        else:
+            start, end = _resolved(match, clock, past=past)
+        yield Mention(*match.span(), start.date(), (end - timedelta(0, 1)).date())
+
+
+def has_ended(clause: str) -> bool:
+    """Whether its "until" tells of the past, as in "I didn't know until today"."""
+    return _DID_UNTIL.search(clause) is not None
 
 
 def _written_days(text: str, clause: re.Match[str], today: date) -> Iterator[Mention]:
@@ -223,13 +249,13 @@ def _written_days(text: str, clause: re.Match[str], today: date) -> Iterator[Men
         with suppress(ValueError):
             named = date.fromisoformat(match[0])
             yield Mention(*match.span(), named, named)
-    is_yearly, reach = _YEARLY.search(clause[0]), _reach(clause[0])
+    is_yearly, reach, is_over = _YEARLY.search(clause[0]), _reach(clause[0]), has_ended(clause[0])
     for match in _WRITTEN.finditer(text, *clause.span()):
         number = match["before"] or match["after"]
         if not (number and _is_date(match)):
             continue
         year, month = _stated_year(match, today), _MONTHS[match["month"][:3].lower()]
-        within = range(-14, 352) if _before(match).endswith(_UP_TO) else reach
+        within = range(-14, 352) if _before(match).endswith(_UP_TO) and not is_over else reach
         for each in [year] if year else range(today.year - 1, today.year + 2):
             with suppress(ValueError):
                 named = date(each, month, int(number))

@@ -28,6 +28,8 @@ _UP_TO = lazily(
     r"(?i)(?:\b(?:(?:up )?until|till?|through|(?:just |only )?for|over|during)"
     r"(?: the)?(?: (?:rest|remainder|end) of(?: the)?)? |\A(?:just |only )?)\Z"
 )
+_LONGEST_LEAD = 40
+_GONE_BY = lazily(r"(?i)\b(?:past|last|ago|yesterday)\b")
 _THE_PERIOD = lazily(r"(?i)\b((?:rest|remainder|end) of) the (day|week|month|year)\b")
 _FOR_A_PERIOD = lazily(
     r"(?i)(\Afor|\bfor the (?:next|coming)) (?:an? |one )?(hour|day|week|month)\b"
@@ -64,11 +66,14 @@ def _deadline(sentence: str, at: float, zone: str | None) -> tuple[str, float] |
         lambda m: f"{m[1]} " + f"this {m[2]}".replace("this day", "today"), sentence
     )
     text = _FOR_PERIODS.sub("for the next ", _FOR_A_PERIOD.sub(r"for the next 1 \2s", text))
+    has_ended = dates.has_ended(text)
     for start, end, first, last in dates.mentioned(text, at, zone):
-        lead = _UP_TO.search(text, 0, start)
+        lead = _UP_TO.search(text, max(0, start - _LONGEST_LEAD), start)
         if lead is None:
             continue
         is_under_way = first <= dates.day(at, zone)
+        if is_under_way and (has_ended or _GONE_BY.search(text, start, end)):
+            continue  # "I didn't know until today" and "for the past two years" end nothing
         if lead[0].lower().startswith(("until", "til", "up until")):
             # "Until next week" ends where that week starts.
             last = last if is_under_way or "end of" in lead[0] else first
