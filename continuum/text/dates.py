@@ -17,7 +17,7 @@ _MONTHS = {name[:3]: number for number, name in enumerate(MONTHS, start=1)}
 _MONTH = "|".join([*MONTHS, "sept", *_MONTHS])
 _DAY = r"\d{1,2}(?!\d)"
 _WRITTEN = re.compile(
-    rf"\b(?:(?P<before>{_DAY})(?:st|nd|rd|th)?\s+(?:of\s+)?)?(?P<month>{_MONTH})\b\.?"
+    rf"\b(?:(?P<before>{_DAY})(?:st|nd|rd|th)?\s+(?:of\s+)?)?(?P<month>(?a:{_MONTH}))\b\.?"
     rf"(?:\s+(?P<after>{_DAY})(?:st|nd|rd|th)?\b)?(?:,?\s*(?:of\s+)?(?P<year>\d{{4}})\b)?",
     re.IGNORECASE,
 )
@@ -36,6 +36,7 @@ _LOOK_BACK = 40
 Span = tuple[float, float]
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAY = f"(?a:{'|'.join(_WEEKDAYS)})"  # ASCII, or a dotless i would match
 _COUNTED = "one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: number for number, word in enumerate(_COUNTED.split(), start=1)}
 _NUMBERS |= {"a": 1, "a couple of": 2, "a few": 3, "few": 3}
@@ -56,11 +57,11 @@ _RELATIVE = re.compile(
         | (?:(?<=the\ )next|coming)\ (?P<coming>{_COUNT.replace(" ", "[ ]")})
             \ (?P<coming_unit>{_UNIT})s
         | in\ (?P<ahead>{_COUNT.replace(" ", "[ ]")})\ (?P<ahead_unit>day|week|month)s?
-        | (?:(?P<week>last|this|next)\ week,?\ (?:on\ )?(?P<weekday>{"|".join(_WEEKDAYS)}))
-        | (?:on\ )?(?P<weekday2>{"|".join(_WEEKDAYS)})\ (?:of\ )?(?P<week2>last|this|next)\ week
+        | (?:(?P<week>last|this|next)\ week,?\ (?:on\ )?(?P<weekday>{_WEEKDAY}))
+        | (?:on\ )?(?P<weekday2>{_WEEKDAY})\ (?:of\ )?(?P<week2>last|this|next)\ week
         | (?P<which>last|this|next|coming|on(?=\ \w+day))
-            \ (?P<name>{"|".join(_WEEKDAYS)}|weekend|week|month|year)(?!\ of)
-        | (?P<bare>{"|".join(_WEEKDAYS)})
+            \ (?P<name>{_WEEKDAY}|weekend|week|month|year)(?!\ of)
+        | (?P<bare>{_WEEKDAY})
     )\b(?:'s)?""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -90,8 +91,7 @@ _DID_UNTIL = re.compile(
     rf"(?i)\b(?:i|we) (?:never )?{_DID}(?!(?: \w+)? to\b)(?: (?!so |and |but )\S+){{0,8}}"
     rf"(?<!,) (?:until|till?)\b|\b(?:until|till?)(?: \w+){{1,2}},? (?:i|we) (?:never )?{_DID}"
 )
-_WEEKDAY = f"(?:{'|'.join(_WEEKDAYS)})"
-_WEEKDAY_RANGE = re.compile(rf"(?ai)\b({_WEEKDAY})(?: (?:to|through|until|till?|-) |-){_WEEKDAY}\b")
+_WEEKDAY_RANGE = re.compile(rf"(?i)\b({_WEEKDAY})(?: (?:to|through|until|till?|-) |-){_WEEKDAY}\b")
 _WEEK = re.compile(r"(?i)\b(last|this|next) week\b")
 _ONCE = re.compile(r"(?i)\b(?:will|ll be|away|a?m \w+ing|(?:this|next) \w+day)\b")
 _CLAUSE = re.compile(r"[^.!?;\n]+")

@@ -70,6 +70,7 @@ def test_what_names_no_day(text):
         ("I won the final on Friday.", "2026-04-03"),
         ("I'm away Monday through Friday next week.", "2026-04-13 2026-04-17"),
         ("I always work Monday through Friday.", ""),
+        ("On Fr\u0131day or 3 \u017fep, not today", "2026-04-08"),
         ("My mum died on 12 June.", ""),
         ("My son was born on 4 April.", ""),
         ("Our anniversary is 21 January.", ""),
