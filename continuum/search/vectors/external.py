@@ -64,6 +64,8 @@ class ExternalIndex:
 
     def put(self, row: int, vectors: Floats) -> None:
         vectors = vectors[vectors.any(axis=1)]  # a vector of zeros has no cosine
+        # Many equal points link only to one another in an HNSW graph, and cut the others off.
+        vectors = np.unique(vectors, axis=0) if len(vectors) > 1 else vectors
         first = len(self._rows)
         self._rows += [row] * len(vectors)
         self._numbers[row] = range(first, len(self._rows))
