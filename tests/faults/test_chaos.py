@@ -9,12 +9,15 @@ from tests.faults.broken import FLAWS
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(("arena", "kinds"), [("sqlite", 6), ("redis", 23)])
 async def test_the_promises_hold_through_every_kind_of_fault(programs, arena, kinds):
-    report = await chaos.one_round(arena, faults=kinds, operations=2500, seed=1)
-    assert report.violations == []
-    assert len(report.faults) == kinds
-    assert report.reads > 1000
-    assert report.outcomes["done"] > 200
-    assert report.calls["observe"] and report.calls["forget"]
+    report = chaos.Report()
+    for seed in range(1, 6):  # faults may spoil all of a short round's few calls of one kind
+        report.add(await chaos.one_round(arena, faults=kinds, operations=2500, seed=seed))
+        assert report.violations == []
+        assert len(report.faults) == kinds
+        enough = report.reads > 1000 and report.outcomes["done"] > 200
+        if enough and report.calls["observe"] and report.calls["forget"]:
+            return
+    pytest.fail(f"too little was checked:\n{report}")
 
 
 @pytest.mark.timeout(600)
