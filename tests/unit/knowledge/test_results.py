@@ -25,6 +25,15 @@ async def test_a_seed_says_why_and_leads_with_the_dissent_from_a_failure(coordin
     assert text.startswith("## Validated knowledge") and "(worked, " in text
 
 
+async def test_a_failure_is_not_blamed_on_the_text_that_corrects_it(memory, coordinator):
+    await coordinator.commit_debate(outcome(conclusion="Use Postgres"))
+    await coordinator.record_result("d1", worked=False, note="It ran out of disk")
+    await memory.update("debate:d1:decision", "Use Oracle")
+    text = (await coordinator.context(TOPIC)).text
+    assert "Use Oracle (It replaces a decision that failed. It ran out of disk)" in text
+    assert "(its earlier text failed, " in (await coordinator.seed(TOPIC)).text
+
+
 async def test_the_seed_for_an_overruled_question_has_what_overruled_it(coordinator):
     await coordinator.commit_debate(outcome(topic="Which queue?", conclusion="RabbitMQ"))
     for name, earlier, topic in (("d2", "d1", "Migrate?"), ("d3", "d2", "Replay events?")):
