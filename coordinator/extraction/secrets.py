@@ -99,6 +99,13 @@ _PIN = lazily(
     rf"(?: code| number)?{_LINK}\d{{3,8}}\b(?!\.\d)"
 )
 _NEAR_KEY = lazily(rf"\b(?:{_PASSWORD}|{_KEY}|pass|key)s?\b(?=((?: \S{{1,100}}){{1,3}}))", re.I)
+# The word for a password in other languages, and the text in which its value may stand.
+_FOREIGN_PASSWORD = lazily(
+    r"(?:passwort|kennwort|mot de passe|contraseña|\bsenha|wachtwoord|hasło|пароль|密[码碼]"
+    r"|パスワード|비밀번호)(?=(.{1,60}))",
+    re.I,
+)
+_ASCII_WORD = lazily(r"[!#-&*+\--:<-_a-~]+")
 _LETTERS_AND_DIGITS = lazily(r"(?<![\w.:-])(?=[a-z]*\d)[a-z][a-z\d]{7,}(?![\w-]|\.\w)", re.I)
 _WORD = lazily(r"[^\s\"'`,;()]+")
 _RUN = lazily(r"[A-Za-z\d+_=-]{20,}|[A-Za-z\d+/]{40,}")
@@ -148,7 +155,7 @@ def has_secret(text: str) -> bool:
     This is for text that nobody chose to store, where a lost line costs less than a leak. Commit
     hashes and UUIDs pass, unless the text calls them a key.
     """
-    if credential_in(text):
+    if credential_in(text) or any(_foreign_passwords(text)):
         return True
     rest = _HASH_OR_UUID.sub(" ", text)
     nearby = " ".join(_NEAR_KEY.findall(rest)) if _WORD_HINT.search(rest.casefold()) else ""
@@ -157,6 +164,12 @@ def has_secret(text: str) -> bool:
     if any(map(_looks_random, _RUN.findall(rest))):
         return True
     return bool(_PASSWORD_HINT.search(rest)) and any(map(_could_be_password, _WORD.findall(rest)))
+
+
+def _foreign_passwords(text: str) -> Iterator[tuple[int, int]]:
+    for named in _FOREIGN_PASSWORD.finditer(text):
+        words = _ASCII_WORD.finditer(text, *named.span(1))
+        yield from (word.span() for word in words if _could_be_value(word[0]))
 
 
 def _to_clause_end(text: str, start: int, end: int) -> tuple[int, int]:
@@ -183,6 +196,7 @@ def _secret_places(text: str) -> Iterator[tuple[int, int]]:
         yield from ((match.end() - 1, match.end()) for match in shape.finditer(text))
     cards = (match.span() for match in _CARD.finditer(text) if _is_card(match[0]))
     yield from _clauses(text, cards)
+    yield from _foreign_passwords(text)
     rest = _HASH_OR_UUID.sub(lambda match: " " * len(match[0]), text)
     yield from (match.span() for match in _RUN.finditer(rest) if _looks_random(match[0]))
     if _PASSWORD_HINT.search(rest):
