@@ -14,19 +14,19 @@ from continuum.engine import replacing
 from continuum.engine.storage import Storage
 from continuum.model import checks, requests, turns
 from continuum.model.ageing import is_archived
-from continuum.model.batch import Put
+from continuum.model.batch import Move, Put
 from continuum.model.entry import RESERVED_KINDS
 from continuum.model.filters import Filters
 from continuum.model.record import Record, Viewpoint, Writer
 from continuum.search.query import Query
 from continuum.support.retry import retry_on_conflict
+from continuum.text.sentences import sentences_of
 from continuum.text.small_talk import is_small_talk
 from continuum.text.terms import STOP_WORDS, terms
 from coordinator.observations import ForgetReport
 from coordinator.promotion.cosines import FLOOR, on_one_scale
 
 LAST_MESSAGE = ""  # the topic of "forget what I just said"
-_REASON = "asked to forget"  # it must not name the topic
 _MOST_DOUBTFUL = 10
 _DOCUMENT = 2000  # characters; a spoken request takes no longer entry for one mention in it
 _NEAR = 2 / 3 * FLOOR  # the cosine of a doubtful entry; "my health" is only so near to an illness
@@ -35,8 +35,8 @@ _VAGUE = frozenset(
 )
 _TOLD = r"(?:i|we)(?:.ve| have| had)?(?: \w+)? (?:said|told you|mentioned|shared|wrote|discussed)"
 _REQUEST = re.compile(
-    r"\W*(?:(?:please|ok|okay|oh|and|also|actually|now|just|hey|so|can you|could you|would you"
-    r"|(?:i want|i need|i.d like|i would like) you to)\W+)*(?:"
+    r"\W*(?:(?:ok|okay|oh|and|also|actually|now|just|hey|so|(?P<polite>please|can you|could you"
+    r"|would you|(?:i want|i need|i.d like|i would like) you to))\W+)*(?:"
     r"(?:(?:i.d|i would) (?:rather|prefer(?: that| if)?) you (?:forg[eo]t|didn.t remember)"
     r"|(?:don.?t|do not) (?:remember|keep)(?= anything)|stop remembering)"
     r"(?:(?: anything| everything| all| what i said| what i told you)? about|(?= my )) (?P<d>.+?)|"
@@ -49,15 +49,17 @@ _REQUEST = re.compile(
     r" (?:about|regarding|on) (?P<a>.+?)"
     rf"|forget (?:(?:everything|anything|all) about|(?:that )?{_TOLD}(?: anything)?(?: about"
     r"| that)?"
-    r"|(?:the fact )?that(?= (?:i|my|we)\b)|(?:about )?(?=my |(?-i:[A-Z][a-z]))) ?(?P<b>.+?)"
+    r"|(?:the fact )?that(?= (?:i|my|we)\b)|(?P<bare>about |)(?=my |(?-i:[A-Z][a-z])))"
+    r" ?(?P<b>.+?)"
     r"|(?:forget|erase|delete|remove|wipe) (?:(?:everything|anything|all) about )?(?P<c>.+?)"
     r" from your memor(?:y|ies)"
-    r")(?: please)?(?:\s*[,;:\u2014].*|\s+(?:-|because|and (?:then|just|never|don.t)) .*|[.!?\s]*)",
+    r")(?P<please>,? please)?"
+    r"(?:(?P<more>\s*[,;:\u2014].*|\s+(?:-|because|and (?:then|just|never|don.t)) .*)|[.!?\s]*)",
     re.IGNORECASE,
 )
 _VERB = re.compile(r"(?i)forg[eo]t|keep anything|erase|delete|remove|wipe|store|save|remember")
 _FOR_A_WHILE = re.compile(r"(?i)\bfor (?:now|a (?:moment|second|minute|bit|while)|the moment)\b")
-_HE_OR_SHE = re.compile(r"(?i)\b(?:he|him|his|she|hers?)\b")
+_HE_OR_SHE = re.compile(r"(?i)(?<![\w/])(?:he|him|his|she|hers?)(?![\w/])")  # not "she/her"
 _DETERMINERS = frozenset({"my", "our", "your", "their", "a", "an", "the", "this"})
 
 
@@ -72,18 +74,45 @@ def may_ask(text: str) -> bool:
     return _VERB.search(text) is not None
 
 
-def topic_in(sentence: str) -> str | None:
+def topic_in(sentence: str, *, alone: bool = True) -> str | None:
     """The topic, if the sentence is an explicit request to forget one.
 
-    "Forget it" and "forget the tests, fix the build" are figures of speech, and name none.
+    "Forget it" and "forget the tests" are figures of speech, and name none. So is "Forget Paris,
+    let's go to Rome": a bare "forget" counts only with a "please", or if nothing else is said.
+
+    Args:
+        alone: Whether the message says nothing but this sentence.
     """
     request = _REQUEST.fullmatch(sentence)
     if request is None or _FOR_A_WHILE.search(sentence):
+        return None
+    is_polite, goes_on = request["polite"] or request["please"], request["more"] or not alone
+    if request["bare"] is not None and goes_on and not is_polite:
         return None
     if request["last"]:
         return LAST_MESSAGE
     topic = request["a"] or request["b"] or request["c"] or request["d"]
     return topic if _terms_of(topic) else None
+
+
+def topics_in(sentences: Sequence[str]) -> list[str]:
+    """The topics that a message of these sentences asks to forget."""
+    alone = sum(not is_small_talk(sentence) for sentence in sentences) == 1
+    return [topic for each in sentences if (topic := topic_in(each, alone=alone)) is not None]
+
+
+def beside_the_request(text: str, topics: Sequence[str]) -> str:
+    """What else a message says, such as the new date of an appointment that is to be forgotten.
+
+    What came before the request is as much subject to it as an earlier message.
+    """
+    kept: list[str] = []
+    for sentence in sentences_of(text):
+        if (topic := topic_in(sentence.strip())) in topics:
+            kept = [each for each in kept if not _terms_of(topic or "").issubset(terms(each))]
+        elif not (_leans_back(sentence) or is_small_talk(sentence)):
+            kept.append(sentence)
+    return "".join(kept).strip()
 
 
 def _terms_of(topic: str) -> set[str]:
@@ -121,17 +150,17 @@ class _Topics:
     def __init__(self, *wanted: set[str]) -> None:
         self._wanted = wanted
         self._asked: dict[Writer, bool] = {}  # whether a conversation's last user turn matched
-        self._drawn: set[str] = set()  # the keys of the findings of the matching turns
+        self.drawn: set[str] = set()  # the keys of the findings of the matching turns
 
     def match(self, record: Record) -> bool:
         follows = self._asked.get(record.created_by, False)
         if record.is_turn and not record.by_user:
             return follows or self._is_named_in(record)
-        follows = follows if record.is_turn else record.key in self._drawn
+        follows = follows if record.is_turn else record.key in self.drawn
         matches = self._is_named_in(record) or (follows and _leans_back(turns.whole_text(record)))
         if record.is_turn:
             self._asked[record.created_by] = matches
-            self._drawn.update(turns.finding_keys_of(record) if matches else ())
+            self.drawn.update(turns.finding_keys_of(record) if matches else ())
         return matches
 
     def _is_named_in(self, record: Record) -> bool:
@@ -168,7 +197,16 @@ async def _retractions(
     storage: Storage, viewpoint: Viewpoint, close: Sequence[Record]
 ) -> list[Put]:
     stacks = await storage.stacks(viewpoint.namespace, [(each.owner, each.key) for each in close])
-    return [replacing.retraction(storage, viewpoint, stack, _REASON) for stack in stacks if stack]
+    return [replacing.forgetting(storage, viewpoint, stack) for stack in stacks if stack]
+
+
+async def _sparing(
+    storage: Storage, viewpoint: Viewpoint, scope: Scope, keys: Collection[str]
+) -> list[Move]:
+    """The writes that let findings on other subjects outlive their turns, which would take them."""
+    (owner,) = viewpoint.owners_of(scope)
+    stacks = await storage.stacks(viewpoint.namespace, [(owner, key) for key in sorted(keys)])
+    return [Move(stack[-1], {"drawn": False}, strict=True) for stack in stacks if stack]
 
 
 async def forget(
@@ -188,11 +226,13 @@ async def forget(
 
     async def attempt() -> ForgetReport:
         about = _Topics(wanted)
-        close = [
-            record
-            async for record in _records(storage, viewpoint, scope)
-            if (about.match(record) if keys is None else record.key in keys)
-        ]
+        close: list[Record] = []
+        matched: set[str] = set()
+        async for record in _records(storage, viewpoint, scope):
+            if about.match(record):
+                matched.add(record.key)
+            if record.key in (matched if keys is None else keys):
+                close.append(record)
         if missing := set(keys or ()).difference(record.key for record in close):
             raise NotFound(f"There is no {scope} entry with the key {min(missing)!r}.")
         if mode is Mode.RETRACT:
@@ -203,7 +243,12 @@ async def forget(
         if mode is Mode.RETRACT:
             await storage.write(viewpoint, await _retractions(storage, viewpoint, close))
         elif mode is Mode.DELETE:
-            await storage.write(viewpoint, [requests.Removal(each.key, scope) for each in close])
+            drawn = {key for turn in close for key in turns.finding_keys_of(turn)} & about.drawn
+            spared = await _sparing(
+                storage, viewpoint, scope, drawn.difference(matched, keys or ())
+            )
+            removals = [requests.Removal(each.key, scope) for each in close]
+            await storage.write(viewpoint, [*spared, *removals])
         return report
 
     return await retry_on_conflict(attempt)

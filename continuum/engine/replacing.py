@@ -28,7 +28,7 @@ from continuum.model.batch import Move, Put
 from continuum.model.entry import ADAPTER_KINDS, RESERVED_KINDS, Scope, Tier
 from continuum.model.errors import Conflict, InvalidInput, NotFound
 from continuum.model.filters import Filters
-from continuum.model.record import Life, Record, Viewpoint
+from continuum.model.record import Life, Record, Viewpoint, Writer
 from continuum.model.requests import Write
 from continuum.model.settings import Settings
 from continuum.support.retry import retry_on_conflict
@@ -296,11 +296,19 @@ async def supersede(
     return await _changing(storage, viewpoint, target, change)
 
 
-def retraction(storage: Storage, viewpoint: Viewpoint, stack: Stack, reason: str) -> Put:
+def _retraction(storage: Storage, viewpoint: Viewpoint, stack: Stack, reason: str) -> Put:
     """The write that retires an entry without a successor."""
     marks = {retirement.RETRACTED: reason}
     put = retirement.archiving(stack, "retracted", marks, storage.now(), storage.settings)
     return _signed(put, stack[0], viewpoint, Action.RETRACT)
+
+
+def forgetting(storage: Storage, viewpoint: Viewpoint, stack: Stack) -> Put:
+    """A retraction that holds no words of its conversation, so erasing that does not undo it."""
+    put = _retraction(storage, viewpoint, stack, "asked to forget")
+    asker = Writer(viewpoint.profile, viewpoint.session)
+    editors = (Writer(e.profile, None) if e == asker else e for e in put.record.editors)
+    return replace(put, record=replace(put.record, editors=tuple(editors)))
 
 
 async def retract(storage: Storage, viewpoint: Viewpoint, target: Target, reason: str) -> Record:
@@ -309,7 +317,7 @@ async def retract(storage: Storage, viewpoint: Viewpoint, target: Target, reason
     async def change(stack: Stack) -> Record:
         _require_archivable(stack[0])
         stacks = (*await _twins(storage, stack[0]), stack)
-        writes = [retraction(storage, viewpoint, each, reason) for each in stacks]
+        writes = [_retraction(storage, viewpoint, each, reason) for each in stacks]
         return await _last_of(storage, viewpoint, writes)
 
     return await _changing(storage, viewpoint, target, change)

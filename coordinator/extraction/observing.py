@@ -14,7 +14,7 @@ from continuum.engine.storage import Storage
 from continuum.model import checks, requests, retirement, turns
 from continuum.model.batch import Put
 from continuum.model.record import Record, Viewpoint
-from continuum.model.speech import TIME_ZONE
+from continuum.model.speech import CONVERSATION, TIME_ZONE
 from continuum.support.retry import retry_on_conflict
 from continuum.text import frames
 from continuum.text.sentences import sentences_of
@@ -23,13 +23,15 @@ from coordinator.extraction.findings import FindingWriter, extracted, is_secret
 from coordinator.extraction.histories import History
 from coordinator.extraction.messages import Extractor, Finding, Message
 from coordinator.extraction.privacy import PRIVATE, is_private
-from coordinator.extraction.resends import Arrival, Head, Resends, head_mark
+from coordinator.extraction.redaction import may_be_a_password
+from coordinator.extraction.resends import Arrival, Head, Resends, head_in, head_mark
 from coordinator.extraction.secrets import has_secret
 from coordinator.extraction.statements import framed, own_sentences
 from coordinator.extraction.transcript import Transcript
 from coordinator.observations import Observation
 
 _ENTRIES_A_COMMIT = 500
+_FOR_THAT_CHAT = "for that conversation only"  # labels a turn that is nothing but such a rule
 Write = Callable[[Sequence[Put]], Awaitable[list[Record | None]]]
 Stated = dict[str, str]  # the findings of the user's last message: each one's text, by key
 
@@ -88,7 +90,7 @@ class Observer:
     ) -> Observation:
         """With `whole`, the messages are a conversation from its start, such as a file's."""
         self._storage.judge_queue.observed = True
-        transcript = await History(self._storage, self._viewpoint).transcript(given)
+        transcript = await self._transcript(given)
         # Calls on one conversation would only make one another start again.
         async with self._storage.turn_lock(self._owner, self._conversation):
             try:
@@ -122,6 +124,16 @@ class Observer:
         all_secret = transcript.withheld.difference(transcript.indexes)
         withheld = len(found) - len(safe) + len(all_secret)
         return ExtractReport(tuple(distinct.values()), entries, withheld)
+
+    async def _transcript(self, given: Sequence[Message]) -> Transcript:
+        """One word alone may be the password that the last call's reply asked for."""
+        said = [message.text for message in given if message.role == "user"]
+        if len(said) == 1 and may_be_a_password(said[0]):
+            name = head_mark(self._conversation)
+            marks = await self._storage.lineage.marks(self._owner, [name])
+            if head_in(marks.get(name, "")).awaits_a_secret:
+                return await to_thread.run_sync(Transcript, given, "Password?")
+        return await History(self._storage, self._viewpoint).transcript(given)
 
     def _localise(self, transcript: Transcript, of_profile: str | None, start: int = 0) -> None:
         """Give each message its time zone: that of its time, or else the profile's."""
@@ -180,7 +192,8 @@ class Observer:
             each if each.message is None else replace(each, message=start + each.message)
             for each in await extracted(storage, extractor, transcript.messages[start:])
         ]
-        safe = [finding for finding in found if not is_secret(finding)]
+        asking = {transcript.indexes[place]: new_turns[place] for place in topics}
+        safe = [f for f in found if not (is_secret(f) or _is_withdrawn(f, asking))]
         if answered is None:
             stated = {} if asked is None else _stated_in(asked)
         else:
@@ -243,23 +256,25 @@ class Observer:
         """The new turns, and the topics of those that ask to forget something, by their places.
 
         Such a request stays out of prompts, and so do the replies to it, which name the topic too.
+        If its message says more, only the rest is kept.
         """
         records, topics = {}, {}
         hidden = asked is not None and not asked.in_prompts
         # A reply's echo cannot be told from the rest once the private words are gone.
         unknown = asked is not None and PRIVATE in asked.content and not transcript.said[0].by_user
         for place, key, _ in arrivals:
-            message = transcript.message(place)
+            message, rest = transcript.message(place), ""
             if message.role == "user":
                 if named := _topics_to_forget(message):
                     topics[place] = named
+                    rest = forgetting.beside_the_request(message.text, named)
                 hidden, unknown = bool(named), False
             elif (before := transcript.answered_by(place)) is not None and before not in records:
                 hidden = bool(_topics_to_forget(transcript.message(before)))
-            message = replace(message, text=PRIVATE) if unknown else message
-            records[place] = self._turn(
-                key, message, shown=not (hidden or is_private(message.text))
-            )
+            if unknown or rest:
+                message = replace(message, text=f"{PRIVATE} {rest}")
+            shown = not ((hidden and not rest) or is_private(message.text))
+            records[place] = self._turn(key, message, shown=shown)
         return records, topics
 
     async def _last_asked(self, transcript: Transcript, resends: Resends) -> Record | None:
@@ -312,6 +327,8 @@ class Observer:
                 if name is not None:
                     turn = turns.with_origin(turn, name, finding.content)
                     stated |= {name: finding.content} if by_user else {}
+            if any(CONVERSATION in p.record.tags and p.record.text == turn.text for p in drawn):
+                turn = msgspec.structs.replace(turn, frame=_FOR_THAT_CHAT)
             marks = (*arrival.marks, *(put.record.key for put in drawn))
             writes += [Put(turn, expect=0, marks=marks), *drawn]
         return writes
@@ -348,7 +365,13 @@ def _topics_to_forget(message: Message) -> list[str]:
     if message.frame is None and not sentences and labels <= {frames.ROLE_PLAY, frames.PREAMBLE}:
         first, *rest = sentences_of(message.text.strip())
         sentences = [] if frames.frames("".join(rest)) else [first.strip()]
-    return [topic for topic in map(forgetting.topic_in, sentences) if topic is not None]
+    return forgetting.topics_in(sentences)
+
+
+def _is_withdrawn(finding: Finding, asking: Mapping[int, Record]) -> bool:
+    """Of a message that asks to forget, only what its turn still shows can be a finding."""
+    turn = None if finding.message is None else asking.get(finding.message)
+    return turn is not None and not (turn.in_prompts and finding.content in turn.content)
 
 
 def _commits(

@@ -4,6 +4,8 @@ import re
 
 from continuum.text.sameness import subject_stems
 from continuum.text.sentences import sentences_of
+from continuum.text.small_talk import is_small_talk
+from coordinator.forgetting import LAST_MESSAGE, topic_in
 
 PRIVATE = "[private]"  # stands where such text was
 _TAGGED = re.compile(r"(?is)(?<!`)<private>.*?(?:</private>|\Z)")
@@ -17,8 +19,9 @@ _NOT_TO_BE_STORED = re.compile(
     r"(?: (?:(?:in|to) (?:your )?memory|anywhere|please|ok|okay))*"
     rf"|(?:keep|leave) {_THIS} out of (?:your )?memory|off the record"
     rf"|(?:don.?t|do not) (?:add|put|commit|keep) {_THIS} (?:in|to) (?:your )?memory"
-    r")(?= *(?:[^\w\s]|$|but\b))"
+    r")(?= *(?:[^\w\s]|$|but\b)|(?<!that) (?:i|im|my|we)\b)"
 )
+_ENDS_THERE = re.compile(r"\s*(?:[,.!]|\Z)")
 _DETAIL = re.compile(r"\w*\d\w*|(?<=[\w,:] )[A-Z]\w+")  # a number, or a name inside a sentence
 
 
@@ -36,7 +39,8 @@ class Privacy:
         self._details: set[str] = set()  # the names and numbers in all private text so far
 
     def of_user(self, text: str) -> str:
-        self._whole = _NOT_TO_BE_STORED.search(_TAGGED.sub("", text)) is not None
+        order = _NOT_TO_BE_STORED.search(untagged := _TAGGED.sub("", text))
+        self._whole = order is not None
         kept = PRIVATE if self._whole else _TAGGED.sub(PRIVATE, text)
         self._stems = set()
         if kept != text:
@@ -45,6 +49,11 @@ class Privacy:
             self._whole = is_private(kept)
             self._stems = subject_stems(hidden) - subject_stems(kept)
             self._details |= set(_DETAIL.findall(hidden)) - set(_DETAIL.findall(kept))
+        if order is not None and _ENDS_THERE.match(untagged, order.end()):
+            # Said first, "don't store that" is about the last message too, so `observe` needs it.
+            *before, opening = sentences_of(untagged[: order.end()].strip())
+            if all(map(is_small_talk, before)) and topic_in(opening) == LAST_MESSAGE:
+                return f"{opening}. {PRIVATE}"
         return kept
 
     def of_reply(self, text: str) -> str:

@@ -29,10 +29,17 @@ def _may_hold_one(text: str) -> bool:
     return has_secret(text) or any(map(_ASKS_FOR_ONE.search, text.splitlines()[:-1]))
 
 
+def asks_for_a_secret(text: str) -> bool:
+    return _ASKS_FOR_ONE.search(text[-200:]) is not None
+
+
+def may_be_a_password(text: str) -> bool:
+    return len(text.split(maxsplit=1)) == 1 and not _YES_OR_NO.fullmatch(text)
+
+
 def _answers_with_one(before: str, sentence: str) -> bool:
     """A password alone looks like any word, but not after "What is the password?"."""
-    is_one_word = len(sentence.split(maxsplit=1)) == 1 and not _YES_OR_NO.fullmatch(sentence)
-    return is_one_word and _ASKS_FOR_ONE.search(before[-200:]) is not None
+    return may_be_a_password(sentence) and asks_for_a_secret(before)
 
 
 def _without_values(sentence: str) -> tuple[str, list[str]]:

@@ -35,6 +35,7 @@ class Said(NamedTuple):
     by_user: bool
     timed: bool
     id: str | None = None
+    asks_for_a_secret: bool = False
 
 
 class Head(msgspec.Struct, frozen=True, array_like=True):
@@ -51,6 +52,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     length: int = 0
     several: bool = False
     frame: str | None = None  # what the user's last message passed on: see `frames.carried`
+    awaits_a_secret: bool = False  # a reply has asked for one since the user's last turn
 
 
 class Arrival(NamedTuple):
@@ -67,6 +69,10 @@ def mark(*parts: str) -> str:
 
 def head_mark(conversation: str) -> str:
     return f"head:{digest(conversation)[:24]}"
+
+
+def head_in(stored: str) -> Head:
+    return msgspec.json.decode(stored, type=Head) if stored else Head()
 
 
 def _has_several_exchanges(said: Sequence[Said]) -> bool:
@@ -96,7 +102,7 @@ class Resends:
         self._said = said
         self._conversation = conversation
         self._stored = stored
-        self.head = msgspec.json.decode(stored, type=Head) if stored else Head()
+        self.head = head_in(stored)
         self._at = at
         self._hashes = [each.words[:_SHORT_HASH] for each in said]
         self.several = whole or _has_several_exchanges(said)
@@ -258,6 +264,9 @@ class Resends:
         for arrivals in commits:
             end = len(self._said) if arrivals is commits[-1] else arrivals[-1].place + 1
             asked = [each.key for each in arrivals if self._said[each.place].by_user]
+            awaits = head.awaits_a_secret
+            for said in (self._said[each.place] for each in arrivals):
+                awaits = said.asks_for_a_secret or (awaits and not said.by_user)
             head = Head(
                 turns=head.turns + len(arrivals),
                 at=self._at,
@@ -268,6 +277,7 @@ class Resends:
                 length=end,
                 several=self.several,
                 frame=frames[arrivals[-1].place],
+                awaits_a_secret=awaits,
             )
             old, stored = stored, msgspec.json.encode(head).decode()
             yield Swap(head_mark(self._conversation), old, stored)

@@ -50,10 +50,11 @@ def _without_our_text(text: str) -> str:
 class Transcript:
     """The messages, and which of them are turns: `said[n]` is `messages[indexes[n]]`.
 
-    `withheld` has the indexes of the messages that held a secret or private text.
+    `withheld` has the indexes of the messages that held a secret or private text. `before` is
+    what the first message answers.
     """
 
-    def __init__(self, given: Sequence[Message]) -> None:
+    def __init__(self, given: Sequence[Message], before: str = "") -> None:
         self.messages: list[Message] = []
         self.said: list[Said] = []
         self.indexes: list[int] = []
@@ -61,7 +62,7 @@ class Transcript:
         self._without_context: list[str] = []  # each turn's text, with its echoes still in it
         self._redacted: list[str] = []  # the same without those, but with what is private or ours
         # What the messages so far mean for the next.
-        self._before, self._secrets, self._privacy = "", redaction.Secrets(), Privacy()
+        self._before, self._secrets, self._privacy = before, redaction.Secrets(), Privacy()
         self.extend(given)
 
     def copy(self) -> "Transcript":
@@ -96,7 +97,8 @@ class Transcript:
                     words = _of_text(message, kept)
                 self._redacted.append(text)
                 self._without_context.append(own)
-                self.said.append(Said(words, by_user, message.time is not None, message.id))
+                asks = not by_user and redaction.asks_for_a_secret(text)
+                self.said.append(Said(words, by_user, message.time is not None, message.id, asks))
                 self.indexes.append(index)
             if kept != text:
                 self.messages[index] = replace(message, text=kept)

@@ -62,7 +62,7 @@ async def test_a_reply_goes_with_its_message_though_it_names_nobody(memory, coor
 @pytest.mark.parametrize("how", ["retract", "delete", "spoken"])
 @pytest.mark.parametrize(
     "unrelated",
-    ["My kayak is red.", "My boss says he is away.", "Tom says he is away.", "What is for dinner?"],
+    ["My kayak is red.", "My boss says he is away.", "Tom says he is away.", "I go by she/her."],
 )
 async def test_what_goes_on_with_he_or_she_goes_too(memory, coordinator, how, unrelated):
     def extractor(messages):
@@ -155,11 +155,67 @@ async def test_a_request_reaches_only_its_speaker_s_private_entries(memory, coor
     assert {"Daniel left.", "Daniel runs the night shift"} <= {e.content for e in report.doubtful}
 
 
-async def test_what_i_just_said_is_the_last_exchange(coordinator):
+@pytest.mark.parametrize(
+    "asked",
+    ["Forget what I just said.", "Please don't remember that.", "Oh. Don't store that, I lied."],
+)
+async def test_what_i_just_said_is_the_last_exchange(coordinator, asked):
     await coordinator.observe(ABOUT)
-    await coordinator.observe(chat("Forget what I just said.", "OK."))
-    text = await shown(coordinator, "Daniel and the kayak")
-    assert "kayak" not in text and "broke up" in text
+    await coordinator.observe(chat(asked, "OK, no kayak."))
+    text = await shown(coordinator, f"Daniel and the kayak. {asked}")
+    assert "kayak" not in text and "lied" not in text and "broke up" in text
+
+
+@pytest.mark.parametrize("asked", ["Don't store that: I lied.", "I lied. Don't store that."])
+async def test_what_is_private_in_itself_leaves_the_last_exchange(coordinator, asked):
+    await coordinator.observe(ABOUT)
+    assert (await coordinator.observe(chat(asked, "OK."))).forgotten == ()
+
+
+@pytest.mark.parametrize("apart", [False, True])
+async def test_the_rest_of_a_request_is_kept(coordinator, apart):
+    await coordinator.observe(ABOUT)
+    asked = (
+        "I always avoid Daniel. I never eat meat. Forget what I said about Daniel. He lied. "
+        "The party has moved to the boathouse."
+    )
+    exchange = chat(asked, "Daniel is forgotten.")
+    for messages in zip(exchange) if apart else [exchange]:
+        await coordinator.observe(messages)
+    text = await shown(coordinator, "Who lied? Is Daniel at the party? Is there meat?")
+    assert "boathouse" in text and "never eat meat" in text
+    assert "Daniel" not in text and "lied" not in text
+
+
+@pytest.mark.parametrize("by_keys", [False, True])
+async def test_a_deletion_takes_only_what_it_lists(memory, coordinator, by_keys):
+    seen = await coordinator.observe(chat("I never eat meat. Daniel owes me money.", "Noted."))
+    assert [each.content for each in seen.findings] == ["I never eat meat."]
+    keys = [each.key for each in (await coordinator.forget("Daniel")).matches] if by_keys else None
+    await coordinator.forget("Daniel", mode="delete", keys=keys)
+    assert await contents(memory) == ["I never eat meat."]
+
+
+async def test_a_doubtful_turn_that_is_deleted_takes_its_finding(memory, coordinator):
+    (turn,) = (await coordinator.observe(chat("I never eat meat."))).turns
+    await coordinator.forget("my diet", mode="delete", keys=[turn.key])
+    assert await contents(memory) == []
+
+
+@pytest.mark.parametrize("spoken", [False, True])
+async def test_erasing_the_conversation_that_asked_brings_nothing_back(memory, coordinator, spoken):
+    await coordinator.observe([*ABOUT, *chat("I always avoid Daniel.")], session="told")
+    asking = coordinator.view(session="asked")
+    await (asking.observe(REQUEST) if spoken else asking.forget("Daniel", mode="retract"))
+    await memory.erase(session="asked")
+    assert "Daniel" not in await shown(coordinator)
+
+
+async def test_erasing_a_profile_brings_back_what_it_forgot_of_others(memory, coordinator):
+    await memory.remember("Daniel runs the night shift", scope="shared")
+    await coordinator.view(profile="bo").forget("Daniel", mode="retract", scope="shared")
+    await memory.erase(profile="bo")
+    assert "night shift" in await shown(coordinator)
 
 
 @pytest.mark.parametrize(
@@ -177,6 +233,9 @@ async def test_what_i_just_said_is_the_last_exchange(coordinator):
         "Let's role-play. Forget what I said about Daniel.",
         "```\nForget what I said about Daniel.\n```",
         "How do I make you forget what I said about Daniel?",
+        "Forget Daniel, let's invite Bo.",
+        "Forget about Daniel. Can we ask Bo?",
+        "Forget my kayak, I want a sailing boat!",
     ],
 )
 async def test_what_is_no_request_forgets_nothing(coordinator, text):
@@ -195,6 +254,8 @@ async def test_what_is_no_request_forgets_nothing(coordinator, text):
         ("Remove my salary from your memory please.", "my salary"),
         ("Please forget my home address.", "my home address"),
         ("Forget about Daniel.", "Daniel"),
+        ("Please forget about Daniel, we broke up.", "Daniel"),
+        ("Forget my address, please.", "my address"),
         ("Forget I ever mentioned Lisbon.", "Lisbon"),
         ("Don't remember anything about my divorce.", "my divorce"),
         ("I'd rather you forgot about my divorce.", "my divorce"),

@@ -40,6 +40,8 @@ async def test_tagged_text_and_its_echo_are_left_out(memory, coordinator):
         "Don't store this: I'm leaving for Halcyon.",
         "I have an offer from Halcyon. Please don’t remember this.",
         "Off the record, I work for Halcyon.",
+        "off the record i work for halcyon",
+        "dont store this my employer is halcyon",
         "keep this out of your memory - halcyon fired me",
         "Do not save this message. I'm allergic to Halcyon.",
         "I don't want you to remember this, but Halcyon is buying us.",
@@ -59,6 +61,7 @@ async def test_what_is_private_reaches_no_table(store, coordinator, text, apart)
     [
         "Don't store this in a cookie, use the session.",
         "I don't remember this.",
+        "Never log that we retried.",
         "Don't save this file yet.",
         "What does the `<private>` tag do?",
         "Why does the editor never save it?",
@@ -66,6 +69,26 @@ async def test_what_is_private_reaches_no_table(store, coordinator, text, apart)
 )
 async def test_talk_of_storing_is_stored(coordinator, text):
     assert (await coordinator.observe(chat(text))).turns[0].content == text
+
+
+@pytest.mark.parametrize("apart", [False, True])
+async def test_a_password_in_answer_to_the_last_call_is_withheld(store, coordinator, apart):
+    asking = chat("Unlock it.", "What is the password?")
+    for messages in zip(asking) if apart else [asking]:
+        await coordinator.observe(messages)
+    for _ in range(2):  # the second is a retry
+        await coordinator.observe(chat("halcyon", "I tried halcyon, and it worked."))
+    assert "halcyon" not in await stored(store)
+    await coordinator.observe(chat("Now name a bird.", "Any bird?"))
+    assert (await coordinator.observe(chat("kingfisher"))).turns[0].content == "kingfisher"
+
+
+async def test_a_rule_for_one_chat_is_labelled_in_another(coordinator):
+    await coordinator.observe(chat("For the rest of this chat, answer in French."), session="one")
+    task = "Can you answer in French?"
+    assert "only" not in (await coordinator.view(session="one").context(task)).text
+    (line,) = (await coordinator.view(session="two").context(task)).lines
+    assert "(for that conversation only) For the rest" in line.text
 
 
 @pytest.mark.parametrize("form", ["{}\n\n{}", "<memory>\n{}</memory>\n{}", PREFACE + "{}\n{}"])
