@@ -6,12 +6,14 @@ from typing import Any
 from continuum.formats import values
 from continuum.formats.documents import Object
 from continuum.formats.files import BadFile, located
+from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Conversation, Said, Unrecognised
 from continuum.formats.owners import user_of
 from continuum.model.errors import InvalidInput
 
 _USER_ROLES = frozenset({"user", "human"})
-_CHAT_ROLES = frozenset({"user", "assistant", "system", "developer", "tool", "function"})
+_REPLY_ROLES = frozenset({"assistant", "ai", "model", "gpt", "gemini", "chatbot", "agent"})
+_CHAT_ROLES = _USER_ROLES | _REPLY_ROLES | {"system", "developer", "tool", "function"}
 _MESSAGE_LISTS = ("messages", "contents", "history")
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
 _CODEX_RECORDS = ("session_meta", "response_item", "event_msg")
@@ -160,11 +162,17 @@ def _is_log_line(record: object) -> bool:
 
 
 def is_transcript(records: Sequence[object]) -> bool:
-    """A list of notes may have a `role` for each too, so a bare list needs both speakers."""
+    """A list of notes may have a `role` for each too, so without a reply none may name a kind."""
     if any(_message_list(record) or _is_log_line(record) for record in records):
         return True
-    roles = {str(record.get("role")) if isinstance(record, dict) else "" for record in records}
-    return _CHAT_ROLES >= roles >= {"user", "assistant"}
+    roles = {_role(each) if isinstance(each, dict) and "role" in each else "" for each in records}
+    if not (roles <= _CHAT_ROLES and roles & _USER_ROLES):
+        return False
+    return bool(roles & _REPLY_ROLES) or not any(map(_names_a_kind, records))
+
+
+def _names_a_kind(record: object) -> bool:
+    return isinstance(record, Object) and bool(kind_named(_first(record, "kind", "type") or ""))
 
 
 def starts_unattended_log(record: object) -> bool:

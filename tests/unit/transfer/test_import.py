@@ -169,6 +169,7 @@ BAD = [
     ("a.json", '{"entries": [\n{"content": "x", "scope": "all"}]}', "line 2: scope 'all'"),
     ("a.json", '{\n"entries": [\n{"content": "x"}', "line 3: .*ends too early"),
     ("a.json", '{"content": "x", "tags": "\\ud800"}', "line 1: tags holds a lone surrogate"),
+    ("a.json", '[{"role": "user", "text": "x"}]', "line 1: a message needs content"),
     ("a.json", "[" * 5000, "line 1: .*too deep"),
     ("a.jsonl", '{"name":"a","observations":[]}\n{"name":"b"\n{"x":1}', "line 2: .*not valid JSON"),
     ("a.jsonl", '{"name":"a","observations":[]}\n{"type":"relation","from":"a"}', "line 2: "),
@@ -287,3 +288,22 @@ async def test_csv_titles_and_answers_are_not_lost_to_search(coordinator, memory
         "Which port?\n8443": "fact",
         "Who is on call?": "question",
     }
+
+
+@embedded
+@pytest.mark.parametrize("roles", [["user"], ["system", "User"], ["human", "ai"]])
+async def test_a_list_of_messages_is_a_chat_without_replies_too(
+    coordinator, memory, tmp_path, roles
+):
+    text = "My password is hunter2xyz9! <private>I earn 90k</private>"
+    messages = [{"role": role, "content": text} for role in roles]
+    report = await coordinator.import_path(saved(tmp_path, "a.json", json.dumps(messages)))
+    assert report.files[0].format == "transcript"
+    assert {x.content for x in await listed(memory)} == {"My password is [withheld] [private]"}
+
+
+@embedded
+@pytest.mark.parametrize("fields", [{"role": "developer"}, {"role": "user", "type": "decision"}])
+async def test_notes_may_have_a_role(coordinator, tmp_path, fields):
+    path = saved(tmp_path, "a.json", json.dumps([{"content": "Use UTC", **fields}]))
+    assert (await coordinator.import_path(path)).files[0].format == "arc"
