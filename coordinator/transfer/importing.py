@@ -239,6 +239,8 @@ class Import:
             return records
 
         records = await to_thread.run_sync(make_records)
+        if source.format in (Format.CSV, Format.ARC):
+            await to_thread.run_sync(self._placer.survey_rows, records)
         kinds = Counter(record.kind.value for record in records)
         chats = await to_thread.run_sync(conversations.checked_chats, source, self._bounds)
         chats = [chat for chat in chats if self._takes(None, chat.profile, chat.turns)]

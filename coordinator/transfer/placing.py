@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
+import msgspec
 from msgspec.structs import replace
 
 from continuum import Heat, Kind, Scope, Tier
 from continuum.engine.storage import Storage
+from continuum.formats.documents import folded
 from continuum.formats.markdown.headings import heading_of
 from continuum.formats.notes import Note
 from continuum.model import checks, requests
@@ -17,6 +20,12 @@ from continuum.model.record import Owner, Record, Viewpoint, digest
 from coordinator.budget import one_line
 
 _SELF_CONTAINED = 12  # words: a text this long means the same under any heading of another file
+# The fields that say when a row holds, who wrote it and what it is about.
+_TELLING = frozenset(
+    {"occurredat", "createdat", "date", "timestamp", "author"}
+    | {"name", "title", "subject", "person", "customer", "project"}
+)
+_field = lru_cache(maxsize=1024)(folded)
 
 
 def record_of(
@@ -87,6 +96,15 @@ def _source(record: Record) -> str:
     return str((record.metadata or {}).get("source"))
 
 
+def _is_keyless(record: Record) -> bool:
+    return record.key == requests.content_key(record.content)
+
+
+def _row(record: Record) -> tuple[Owner, str, str]:
+    """What rows have in common if only their other fields can tell them apart."""
+    return record.owner, "" if _is_keyless(record) else record.key, _saying(record)
+
+
 class Placer:
     """Remembers what it has placed, so a dry run and a repeat in a later file come out right."""
 
@@ -97,6 +115,19 @@ class Placer:
         # For a saying and a file, the headings that the file has it under.
         self._headings: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._placed: dict[str, Record] = {}
+        # For each `_row`, the fields in which one file's repeats of it differ.
+        self._varying: dict[tuple[Owner, str, str], frozenset[str]] = {}
+        self._began = storage.now()
+
+    def survey_rows(self, records: Iterable[Record]) -> None:
+        """Take these for one file's rows, where a text on another date is another entry."""
+        firsts: dict[tuple[Owner, str, str], Record] = {}
+        for record in records:
+            row = _row(record)
+            self._varying.setdefault(row, frozenset())
+            if (first := firsts.setdefault(row, record)) is not record:
+                differing = self._fields(first).items() ^ self._fields(record).items()
+                self._varying[row] |= {name for name, _ in differing}
 
     async def survey(self, records: Iterable[Record]) -> None:
         """Find which of these the view already says, under whatever key."""
@@ -123,7 +154,7 @@ class Placer:
         if not batch:
             return []
         namespace = batch[0].namespace
-        refs: list[tuple[Owner, str]] = [(r.owner, key) for r in batch for key in _keys(r)]
+        refs: list[tuple[Owner, str]] = [(r.owner, key) for r in batch for key in self._keys(r)]
         stacks = [stack for stack in await self._storage.stacks(namespace, refs) if stack]
         held = {stack[0].id: stack for stack in stacks}
         past = await self._storage.sql.history(namespace, list(held)) if held else {}
@@ -131,11 +162,15 @@ class Placer:
         return [self._placing(record, known) for record in batch]
 
     def _placing(self, record: Record, known: Mapping[str, Sequence[Record]]) -> Record:
-        own, *spares = _keys(record)
-        keyless = own == requests.content_key(record.content)
+        own, *spares = self._keys(record)
+        keyless, telling = _is_keyless(record), self._telling(record)
+        # Finding a row by its key spares a long log a comparison of every pair of rows.
+        if telling and (copies := known.get(record.owner.entry_id(spares[-1]))):
+            return copies[0]
         owners = (record.owner, Owner(record.namespace, Scope.SHARED, ""))
         for same in reversed(self._said.get(_saying(record), ())) if keyless else ():
-            if same.owner in owners and self._same_subject(same, record):
+            is_row = same.owner in owners and self._fits(same, telling)
+            if is_row and self._same_subject(same, record):
                 return same
         for key in (own, *spares):
             name = record.owner.entry_id(key)
@@ -147,10 +182,48 @@ class Placer:
             same_kind = keyless or earlier is not None
             same_text = key != own or any(_covers(copy, record, same_kind) for copy in copies)
             same_fact = same_text and (not keyless or self._same_subject(copies[0], record))
-            if same_fact or key == spares[-1]:
+            same_row = any(self._fits(copy, telling) for copy in copies)
+            if (same_fact and same_row) or key == spares[-1]:
                 return replace(earlier, version=-1) if earlier else copies[0]
         self._placed[name] = record = replace(record, key=key)
         return record
+
+    def _keys(self, record: Record) -> list[str]:
+        """Its own key, and spares for when another text, heading or row holds that."""
+        start, saying = record.key[: checks.KEY_CHARACTERS - 9], _saying(record)
+        keys = [record.key, f"{start}~{saying[:8]}"]
+        if heading := heading_of(record):
+            keys.append(f"{start}~{digest(saying, heading)[:8]}")
+        if telling := self._telling(record):
+            values = (f"{name}={max(each)}" for name, each in sorted(telling.items()))
+            # Thousands of rows may share a text, so this hash is longer.
+            ending = f"~{digest(saying, heading, *values)[:16]}"
+            keys.append(record.key[: checks.KEY_CHARACTERS - len(ending)] + ending)
+        return keys
+
+    def _fields(self, record: Record) -> dict[str, str]:
+        """Its metadata, author and times. One that was created by this import has no such time."""
+        created = record.created_at if record.created_at < self._began else None
+        times = {"occurredat": record.occurred_at, "createdat": created}
+        fields = {_field(name): value for name, value in (record.metadata or {}).items()}
+        fields |= {name: round(time) for name, time in times.items() if time is not None}
+        fields |= {"author": record.author} if record.author else {}
+        return {name: msgspec.json.encode(x, order="sorted").decode() for name, x in fields.items()}
+
+    def _telling(self, record: Record) -> dict[str, set[str]]:
+        """For each field that identifies a row, what its entry may have there. "" is no value."""
+        varying = self._varying.get(_row(record))
+        if varying is None:
+            return {}
+        fields = self._fields(record)
+        # An id outlasts a change of date or author. An entry that names neither may be this row's.
+        named = fields.keys() & _TELLING if _is_keyless(record) else ()
+        telling = {name: {fields[name], ""} for name in named}
+        return telling | {name: {fields.get(name, "")} for name in varying}
+
+    def _fits(self, held: Record, telling: Mapping[str, set[str]]) -> bool:
+        fields = self._fields(held) if telling else {}
+        return all(fields.get(name, "") in values for name, values in telling.items())
 
     def _same_subject(self, held: Record, record: Record) -> bool:
         """Whether it is one fact in both places: "Backups: nightly" may be said of two servers."""
@@ -167,12 +240,3 @@ def _covers(copy: Record, record: Record, same_kind: bool) -> bool:
     """One text under two kinds' headings is two entries, but a key's kind may have been changed."""
     same_text = _plain(copy) == _plain(record)
     return same_text and (copy.kind is record.kind or not same_kind)
-
-
-def _keys(record: Record) -> list[str]:
-    """Its own key, one for when another text holds that, and one for when another heading does."""
-    start, saying = record.key[: checks.KEY_CHARACTERS - 9], _saying(record)
-    keys = [record.key, f"{start}~{saying[:8]}"]
-    if heading := heading_of(record):
-        keys.append(f"{start}~{digest(saying, heading)[:8]}")
-    return keys
