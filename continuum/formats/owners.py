@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from continuum.formats.documents import Object
 from continuum.formats.notes import Note
+from continuum.model.entry import Scope
 
 _PAGE_TITLE = re.compile(r"# `(?P<namespace>.+?)` namespace, (?:`(?P<user>.+)` profile|shared) *")
 
@@ -26,19 +27,26 @@ def user_of(record: object) -> str | None:
 def by_page(notes: Iterable[Note], text: str) -> list[list[Note]]:
     """A Markdown export has a titled page for each owner. Other Markdown is one page.
 
-    Notes get their page's user. If the export has several namespaces, they go back to those.
+    Notes get their page's user. If the export has several owners, they go back to those.
     """
     lines = enumerate(text.split("\n"), 1)
     titles = {number: title for number, line in lines if (title := _PAGE_TITLE.fullmatch(line))}
     starts = list(titles)
-    several = len({title["namespace"] for title in titles.values()}) > 1
-    pages = []
-    for place, page in groupby(notes, lambda note: bisect_right(starts, note.line)):
-        owner = {}
-        if place:
-            title = titles[starts[place - 1]]
-            owner = {"user": title["user"]}
-            if several:
-                owner |= {"namespace": title["namespace"], "profile": title["user"]}
-        pages.append([replace(note, **owner) if owner else note for note in page])
-    return pages
+    several_owners = len({title.groups() for title in titles.values()}) > 1
+    several_namespaces = len({title["namespace"] for title in titles.values()}) > 1
+
+    def owned(note: Note, title: re.Match[str]) -> Note:
+        # Neither a title that is quoted in code, nor text under a later title, shares anything.
+        is_under = note.metadata.get("section", "").startswith(title[0].strip("# ")[:200])
+        return replace(
+            note,
+            namespace=title["namespace"] if several_namespaces else None,
+            profile=title["user"] if several_owners else None,
+            user=title["user"],
+            scope=Scope.SHARED if is_under and not title["user"] else None,
+        )
+
+    return [
+        [owned(note, titles[starts[place - 1]]) if place else note for note in page]
+        for place, page in groupby(notes, lambda note: bisect_right(starts, note.line))
+    ]

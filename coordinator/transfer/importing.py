@@ -15,6 +15,7 @@ from continuum import Conflict, ContinuumMemory, Scope, Tier
 from continuum.formats.backup.lines import Counters, GraphPart, Observed
 from continuum.formats.backup.reader import Item, Saved, read_backup
 from continuum.formats.files import BadFile, located
+from continuum.formats.notes import Note
 from continuum.formats.sources import Format, Options, Skipped, Source, read_all
 from continuum.graph.graph import dump, restoring
 from continuum.memory import inside
@@ -97,6 +98,16 @@ def _batches(items: Iterable[_T]) -> Iterator[list[_T]]:
 def file_name(path: Path) -> str:
     """Without the bytes that a file system allows in a name and text does not."""
     return path.name.encode(errors="replace").decode()
+
+
+def _on_owners(notes: Sequence[Note], importer: str) -> Iterator[str]:
+    """Where the pages of a Markdown export go, unless they are the importer's own and stay so."""
+    pages = Counter((note.user, note.profile or importer) for note in notes if note.user)
+    for (user, profile), count in pages.items():
+        if {user, profile} != {importer}:
+            yield f"The page of {user!r} gives {count:,} to the profile {profile!r}."
+    if shared := sum(note.scope is Scope.SHARED for note in notes):
+        yield f"The shared page gives {shared:,} to shared memory, which every profile reads."
 
 
 class _Checked(NamedTuple):
@@ -246,6 +257,8 @@ class Import:
         chats = [chat for chat in chats if self._takes(None, chat.profile, chat.turns)]
         kinds += Counter(turn=sum(chat.turns for chat in chats))
         remarks = list(source.remarks)
+        if source.format is Format.MARKDOWN:
+            remarks += _on_owners(notes, view.profile)
         if too_long := sum(chat.too_long for chat in chats):
             remarks.append(f"Left out {too_long:,} of its messages, each for being over 1 MiB.")
 

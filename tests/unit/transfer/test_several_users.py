@@ -117,3 +117,39 @@ async def test_a_bot_s_id_makes_no_second_user(coordinator, memory, tmp_path):
     messages = [message("Tea?", user_id="ana"), message("Green.", "assistant", user_id="bot")]
     await coordinator.import_path(saved(tmp_path, "chat.json", json.dumps(messages)))
     assert await held(memory) == {("default", "Tea?"), ("default", "Green.")}
+
+
+async def owners(memory):
+    entries = memory.entries(all_profiles=True)
+    return {x.content: "shared" if x.scope == "shared" else x.profile async for x in entries}
+
+
+async def test_one_user_and_shared_entries_go_back(coordinator, memory, tmp_path):
+    await memory.view(profile="ana").remember("Tea at noon")
+    await memory.remember("Lunch at one", scope="shared")
+    await coordinator.export(path := tmp_path / "all.md")
+    await memory.erase(namespace=memory.namespace)
+    report = await coordinator.import_path(path)
+    assert await owners(memory) == {"Tea at noon": "ana", "Lunch at one": "shared"}
+    assert "gives 1 to shared memory" in report.files[0].remarks[1]
+    assert (await coordinator.import_path(path)).added == 0
+
+
+async def test_a_lone_page_changes_owner_with_a_word(coordinator, memory, tmp_path):
+    path = saved(tmp_path, "ana.md", "# `default` namespace, `ana` profile\n## Facts\n- Tea")
+    report = await coordinator.import_path(path)
+    assert await owners(memory) == {"Tea": "default"}
+    assert report.files[0].remarks == ("The page of 'ana' gives 1 to the profile 'default'.",)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "# Shared",
+        "# Notes\n```\n# `default` namespace, shared\n```",
+        "# `default` namespace, shared\n- Lunch at one\n# My notes",
+    ],
+)
+async def test_only_what_is_under_the_shared_title_is_shared(coordinator, memory, tmp_path, above):
+    await coordinator.import_path(saved(tmp_path, "notes.md", f"{above}\n- Tea"))
+    assert (await owners(memory))["Tea"] == "default"
