@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from continuum.formats import values
+from continuum.formats import statuses, values
 from continuum.formats.documents import folded
 from continuum.formats.files import FILE_BYTES, BadFile, NeedsOption, located
 from continuum.formats.markdown.headings import kind_named
@@ -105,7 +105,7 @@ def read_csv(text: str, name: str, order: values.DateOrder | None = None) -> lis
         with located(name, line):
             try:
                 if not _is_footer(row, layout):
-                    notes.append(_note(row, line, layout, order))
+                    notes.append(statuses.heeding_status(_note(row, line, layout, order)))
             except values.AmbiguousDate as error:
                 cause = f"{error} Or give the date order: dmy or mdy."
                 raise NeedsOption(name, line, cause, "date_order") from None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from continuum.formats import values
+from continuum.formats import statuses, values
 from continuum.formats.files import located
 from continuum.formats.markdown import wording, writer
 from continuum.formats.markdown.blanks import is_blank, without_scripts
@@ -56,7 +56,6 @@ _PICKED = re.compile(r"(?<!not )\b(?:chosen|selected|accepted|adopted)\b")
 _NAMES_A_DECISION = re.compile(r"\b(?:adr|decision)\b")
 _STATUS = re.compile(r"^[-*_ |]*status[*_ ]*[:|][*_ ]*([^\n|]+)", re.I | re.M)
 _FIELD = re.compile(r"[-*_ ]*[\w ]{1,30}[*_]*:|\||---")
-_OVER = re.compile(r"(?:rejected|superseded|deprecated|withdrawn|obsolete)\b")
 
 _OPEN_ENDED = frozenset({Kind.BLOCKER, Kind.THREAD, Kind.QUESTION})
 # Sections of these kinds list things, so the prose around their lists is only commentary.
@@ -113,7 +112,7 @@ def row_note(header: list[str], row: str, kind: Kind, line: int) -> Note | None:
     if is_blank(main) and all(is_blank(cell) or " " not in cell for _, cell in pairs):
         return None
     rest = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs[1:])
-    done = any(words(name) in ("status", "state") and _is_over(cell) for name, cell in pairs)
+    done = any(words(name) in statuses.FIELDS and _is_over(kind, cell) for name, cell in pairs)
     return Note(
         (f"{label}: " if label else "") + main + (f" — {rest}" if rest else ""),
         kind,
@@ -126,10 +125,11 @@ def row_note(header: list[str], row: str, kind: Kind, line: int) -> Note | None:
     )
 
 
-def _is_over(status: str) -> bool:
+def _is_over(kind: Kind, status: str) -> bool:
     """A date or a version may follow, as in "Fixed in 2.1" and "Done (3 May)"."""
     said = re.sub(r" (?:(?:in|on|by) (?:\w+ )?)?v?\d.*", "", words(status))
-    return said in DONE or said in _DROPPED or status.strip("\ufe0f ") in ("✅", "✔", "☑")
+    is_done = said in DONE or said in _DROPPED or status.strip("\ufe0f ") in ("✅", "✔", "☑")
+    return is_done or statuses.is_overruled(kind, status)
 
 
 def _take(pairs: list[tuple[str, str]], names: frozenset[str]) -> str | None:
@@ -178,13 +178,11 @@ def decision(note: Section, outcome: Section, status: str) -> Note:
     own = Section("", 0, 0, source=outcome.source)
     kept = [child for child in outcome.children if not is_deliberation(child.title)]
     own.children = kept if own.body() or kept else outcome.children
-    status = status or _status(note)
-    is_over = bool(_OVER.match(words(status)))
     stated = outcome.title if re.search(r":| [-\u2013\u2014] ", outcome.title) else ""
-    lines = [note.title, stated, own.body(), f"Status: {status}" if status else ""]
-    content = "\n".join(filter(None, lines))
+    content = "\n".join(filter(None, [note.title, stated, own.body()]))
     label = wording.leading_id(note.title)
-    return Note(content, Kind.DECISION, note.line or outcome.line, label=label, resolved=is_over)
+    decided = Note(content, Kind.DECISION, note.line or outcome.line, label=label)
+    return statuses.with_status(decided, status or _status(note))
 
 
 def _status(note: Section) -> str:
@@ -352,6 +350,7 @@ def _whole(section: Section, place: _Place) -> Iterator[Note]:
     title, struck = wording.unmarked(re.sub(r"^\d{1,3}[.)]\s+", "", section.title))
     content = f"{title}\n{section.body()}".strip()
     closed = struck or (place.kind in _OPEN_ENDED and wording.says_closed(title))
+    closed = closed or statuses.is_overruled(place.kind, _status(section))
     note = Note(content, place.kind, section.line, label=wording.leading_id(title), resolved=closed)
     if not is_blank(content):
         yield _placed(note, place)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from continuum.formats import values
+from continuum.formats import statuses, values
 from continuum.formats.documents import Object, folded
 from continuum.formats.files import BadFile, located
 from continuum.formats.markdown.headings import kind_named
@@ -43,7 +43,7 @@ def read_arc(document: Object, name: str) -> Iterator[Note]:
             raise BadFile(name, document.line, f"{title} must be a list of objects.")
         for entry in listed:
             with located(name, entry.line):
-                yield _note(entry, heat)
+                yield statuses.heeding_status(_note(entry, heat))
 
 
 def scope_named(value: object) -> Scope | None:

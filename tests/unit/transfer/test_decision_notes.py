@@ -3,6 +3,7 @@
 import pytest
 
 from continuum.formats.markdown.reader import read_markdown
+from tests.unit.transfer.test_import import embedded, listed, saved
 
 OPTIONS = """
 ## Considered Options
@@ -102,3 +103,31 @@ def test_nothing_open_in_any_words(heading, text):
 )
 def test_what_is_open_stays_open(text):
     assert [note.kind for note in read_markdown(f"## Blockers\n- {text}", "x")] == ["blocker"]
+
+
+WITH_A_STATUS = {
+    "sheet.csv": "Project,Decision,Status\nMail,Use Sendgrid,STATUS",
+    "list.json": '[{"type": "decision", "content": "Use Sendgrid", "status": "STATUS"}]',
+    "table.md": "| Decision | Status |\n|--|--|\n| Use Sendgrid | STATUS |",
+    "adr.md": "# ADR-4: Use Sendgrid\n## Status\nSTATUS\n## Decision\nFor all mail.",
+    "log.md": "## Decisions\n### Use Sendgrid\n- **Status:** STATUS\n- **Why:** price",
+}
+
+
+@embedded
+@pytest.mark.parametrize("name", WITH_A_STATUS)
+@pytest.mark.parametrize("status", ["Rejected", "superseded by ADR-9", "Accepted"])
+async def test_a_status_can_overrule_a_decision(coordinator, memory, tmp_path, name, status):
+    text = WITH_A_STATUS[name].replace("STATUS", status)
+    await coordinator.import_path(saved(tmp_path, name, text))
+    (entry,) = await listed(memory)
+    assert (entry.kind, entry.resolved) == ("decision", status != "Accepted")
+    assert status in entry.content or not entry.resolved
+    await coordinator.export(tmp_path / "out.csv")
+    assert (await coordinator.import_path(tmp_path / "out.csv")).added == 0
+
+
+@embedded
+async def test_a_status_overrules_nothing_else(coordinator, memory, tmp_path):
+    await coordinator.import_path(saved(tmp_path, "a.csv", "note,status\nVisa,Rejected"))
+    assert [(x.content, x.resolved) for x in await listed(memory)] == [("Visa", False)]
