@@ -84,7 +84,8 @@ class Importer(NamedTuple):
 
 
 def _read_markdown(file: File) -> Iterable[Note]:
-    pages = owners.by_page(read_markdown(rules.as_markdown(file.text), file.name), file.text)
+    found = read_markdown(rules.as_markdown(file.text), file.name, file.remarks)
+    pages = owners.by_page(found, file.text)
     notes = [note for page in pages for note in merge_repeats(page)]
     # Forgotten ones come last, so that a text which the file has both ways stays in use.
     notes.sort(key=lambda note: note.heat is Heat.FORGOTTEN)
@@ -189,7 +190,7 @@ IMPORTERS: dict[Format, Importer] = {
         _each(arc.is_arc, arc.read_arc, "an entry with a content"), _any(arc.is_arc), json=True
     ),
     Format.RULES: Importer(
-        lambda file: rules.read_rules(file.text, file.name),
+        lambda file: rules.read_rules(file.text, file.name, file.remarks),
         lambda file: rules.is_rule_file(file.path),
     ),
     Format.AIDER: Importer(

@@ -12,7 +12,7 @@ from continuum.formats import statuses, values
 from continuum.formats.files import located
 from continuum.formats.markdown import wording, writer
 from continuum.formats.markdown.blanks import is_blank, without_scripts
-from continuum.formats.markdown.headings import closes, kind_named, negates, topic_of
+from continuum.formats.markdown.headings import closes, heading_in, kind_named, negates, topic_of
 from continuum.formats.markdown.outline import (
     Block,
     Section,
@@ -78,6 +78,12 @@ _CONTENTS_LINE = re.compile(r"(?:[-+*\d.\s]*+\[[^\[\]\n]+\]\(#[^()\s]*\))+")
 _TAGGED = re.compile(
     r"decisions?|lessons?(?: learned)?|blockers?|to ?do|(?:open )?questions?|preference|correction"
 )
+_DIRECTIVE = re.compile(
+    r"(?:\d+ )*(?:we )?(?:use(?! cases?\b| of\b)|adopt|choose|chose|prefer|keep|drop|switch|move"
+    r"|migrate|replace|deploy|store|run|stop|always|never|dont|do not)(?: \w+)+"
+)
+_POINTS_BELOW = re.compile(r"\b(?:do|doing|use|this|these|following|in mind|again)$")
+_HEADINGS_NAMED = 5
 _LOG_LINE = re.compile(r"\[?\d{4}-\d\d-\d\d|\*\*[^*]+(?::\*\*|\*\*:)")
 
 
@@ -232,8 +238,8 @@ class _Place(NamedTuple):
         return place._replace(closed=place.closed or (closes(title) and not is_title))
 
 
-def read_markdown(text: str, name: str) -> list[Note]:
-    """Every note in the order of the file, repeats included."""
+def read_markdown(text: str, name: str, remarks: list[str] | None = None) -> list[Note]:
+    """Every note in the order of the file, repeats included. `remarks` gets what is left out."""
     fields, text = front_matter(without_scripts(text))
     # An empty heading takes the footer's place, so that what was appended is in no section.
     root = outline(_OWN_FOOTER.sub("#", text), name)
@@ -253,7 +259,31 @@ def read_markdown(text: str, name: str) -> list[Note]:
         notes = list(_section(root, _Place(kind or Kind.OBSERVATION), titled=titled))
     with located(name, 1):
         tags = values.tags(fields.get("tags"))
+    if remarks is not None:
+        remarks.extend(_left_out(root, notes))
     return [_started(replace(note, tags=tags)) for note in notes]
+
+
+def _bare(section: Section) -> Iterator[Section]:
+    """The headings that have nothing under them."""
+    for child in section.children:
+        yield from _bare(child) if child.blocks or child.children else [child]
+
+
+def _left_out(root: Section, notes: list[Note]) -> Iterator[str]:
+    """A bare heading may be a short note or an empty section, and only its writer can tell."""
+    starts = {note.line for note in notes}
+    kept = {line for note in notes for line in note.content.split("\n")}
+    lost = [
+        f"{each.title[:80]!r} (line {each.line})"
+        for each in _bare(root)
+        if each.line not in starts and f"**{each.title}**" not in kept
+        if heading_in({"section": each.title}, "") and not is_blank(each.title)
+    ]
+    if lost:
+        more = f" and {len(lost) - _HEADINGS_NAMED:,} more" if lost[_HEADINGS_NAMED:] else ""
+        named = ", ".join(lost[:_HEADINGS_NAMED]) + more
+        yield f"Left out headings with nothing under them: {named}. A list item would be kept."
 
 
 def _started(note: Note) -> Note:
@@ -304,14 +334,19 @@ def _section(section: Section, place: _Place, *, titled: bool = False) -> Iterat
             yield from _whole(child, place)
         elif _is_named_record(child) and inner.kind in _LISTED:
             yield from _whole(child, inner)
-        elif not child.blocks and not child.children and not topic and _is_sentence(child.title):
+        elif not child.blocks and not child.children and _is_statement(child.title, place):
             yield from _whole(child, place)
         else:
             yield from _section(child, inner)
 
 
-def _is_sentence(title: str) -> bool:
-    return len(re.sub(r"\(.*\)", "", title[:200]).split()) > 5 or title.endswith((".", "?"))
+def _is_statement(title: str, place: _Place) -> bool:
+    """Whether a heading says something by itself, as "Use Postgres" does among decisions."""
+    said = words(title[:200])
+    if place.kind in (Kind.DECISION, Kind.LESSON) and _DIRECTIVE.fullmatch(said):
+        return not _POINTS_BELOW.search(said)
+    is_long = len(re.sub(r"\(.*\)", "", title[:200]).split()) > 5
+    return (is_long or title.endswith((".", "?"))) and not topic_of(title)
 
 
 def _groups_roles(section: Section) -> bool:

@@ -151,11 +151,12 @@ def is_rule_file(path: Path) -> bool:
     return in_folder and path.suffix.lower() in (".md", ".txt", "")
 
 
-def read_rules(text: str, name: str) -> Iterator[Note]:
+def read_rules(text: str, name: str, remarks: list[str] | None = None) -> Iterator[Note]:
     """They start warm: the agent reads its own rule files anyway, and there can be hundreds."""
     globs = front_matter(text)[0].get("globs")
     scope = {"globs": globs} if globs else {}
-    for whole in _from_json(text, name) or read_markdown(as_markdown(text, lone_tags=True), name):
+    markdown = as_markdown(text, lone_tags=True)
+    for whole in _from_json(text, name) or read_markdown(markdown, name, remarks):
         for note in line_by_line(whole):
             if not _NO_RULE.fullmatch(note.content):
                 yield replace(

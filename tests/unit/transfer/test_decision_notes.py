@@ -131,3 +131,24 @@ async def test_a_status_can_overrule_a_decision(coordinator, memory, tmp_path, n
 async def test_a_status_overrules_nothing_else(coordinator, memory, tmp_path):
     await coordinator.import_path(saved(tmp_path, "a.csv", "note,status\nVisa,Rejected"))
     assert [(x.content, x.resolved) for x in await listed(memory)] == [("Visa", False)]
+
+
+def test_a_heading_alone_can_be_a_decision():
+    titles, remarks = ["Use Postgres", "Deploy only on Tuesdays", "Drop the old metrics"], []
+    notes = read_markdown("\n## ".join(["# Decisions", *titles]), "note.md", remarks)
+    assert [(note.kind, note.content) for note in notes] == [("decision", x) for x in titles]
+    assert remarks == []
+
+
+@pytest.mark.parametrize("title", ["Architecture", "Use Cases", "Never do this", "Keep in mind"])
+def test_an_empty_section_is_no_decision(title):
+    assert read_markdown(f"# Decisions\n## {title}\n## Open Questions", "note.md") == []
+
+
+@embedded
+@pytest.mark.parametrize("name", ["notes.md", "CLAUDE.md"])
+async def test_a_heading_that_is_left_out_is_reported(coordinator, tmp_path, name):
+    text = "# Notes\n- Salt\n## Passwords rotate monthly\n## Blockers\n## <Short title>"
+    report = await coordinator.import_path(saved(tmp_path, name, text))
+    assert report.added == 1
+    assert ": 'Passwords rotate monthly' (line 3). " in report.files[0].remarks[0]
