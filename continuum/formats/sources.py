@@ -158,7 +158,7 @@ def _users_apart(sources: list[Source]) -> list[Source]:
 
 
 def _users(source: Source) -> set[str]:
-    of_notes = {note.user for note in source.notes if note.user and not note.profile}
+    of_notes = {note.user for note in source.notes if note.user}
     return of_notes | {chat.user for chat in source.conversations if chat.user}
 
 

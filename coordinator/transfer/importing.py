@@ -101,11 +101,10 @@ def file_name(path: Path) -> str:
 
 
 def _on_owners(notes: Sequence[Note], importer: str) -> Iterator[str]:
-    """Where the pages of a Markdown export go, unless they are the importer's own and stay so."""
-    pages = Counter((note.user, note.profile or importer) for note in notes if note.user)
-    for (user, profile), count in pages.items():
-        if {user, profile} != {importer}:
-            yield f"The page of {user!r} gives {count:,} to the profile {profile!r}."
+    """What of a Markdown export changes its owner, or is shared."""
+    for user, count in Counter(note.user for note in notes if not note.profile).items():
+        if user not in (None, importer):
+            yield f"The page of {user!r} gives {count:,} to the profile {importer!r}."
     if shared := sum(note.scope is Scope.SHARED for note in notes):
         yield f"The shared page gives {shared:,} to shared memory, which every profile reads."
 

@@ -131,7 +131,7 @@ async def test_one_user_and_shared_entries_go_back(coordinator, memory, tmp_path
     await memory.erase(namespace=memory.namespace)
     report = await coordinator.import_path(path)
     assert await owners(memory) == {"Tea at noon": "ana", "Lunch at one": "shared"}
-    assert "gives 1 to shared memory" in report.files[0].remarks[1]
+    assert "gives 1 to shared memory" in report.files[0].remarks[0]
     assert (await coordinator.import_path(path)).added == 0
 
 
@@ -153,3 +153,11 @@ async def test_a_lone_page_changes_owner_with_a_word(coordinator, memory, tmp_pa
 async def test_only_what_is_under_the_shared_title_is_shared(coordinator, memory, tmp_path, above):
     await coordinator.import_path(saved(tmp_path, "notes.md", f"{above}\n- Tea"))
     assert (await owners(memory))["Tea"] == "default"
+
+
+async def test_a_user_beside_an_export_is_one_of_several(coordinator, memory, tmp_path):
+    page = "# `default` namespace, {}\n- {}\n".format
+    saved(tmp_path, "in/ana.md", page("`ana` profile", "Tea") + page("shared", "Lunch"))
+    saved(tmp_path, "in/ben.md", page("`ben` profile", "Coffee"))
+    await coordinator.import_path(tmp_path / "in")
+    assert await owners(memory) == {"Tea": "ana", "Lunch": "shared", "Coffee": "ben"}
