@@ -10,7 +10,7 @@ In doubt it frames too much: framed words can still be found, and only make no f
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from continuum.text.classifier import lead_in
@@ -90,6 +90,19 @@ _OPENS_A_TEXT = _any(
     r"^(?:(?:best|kind|warm) \w+|regards|best|sincerely|yours \w+),? *\n\w)"
     r"|^(?-i:([A-Z][\w ]{1,20})): .+\n+(?!\1:)(?-i:[A-Z][\w ]{1,20}): .+\n+\1: "
 )
+# What a chat or a transcript puts before each turn: a time, mostly with a name, or an IRC nick.
+_STAMP = lazily(
+    r"""
+    ^ (?: (?!\bI\b | \ [a-z]{1,20}\ [a-z]{1,20}\ ) [^\n!?] ){0,60}?
+      \b\d\d?:\d\d (?::\d\d)?+ (?:[.,]\d{3})? (?i:\s?[ap]m\b)?+
+      (?: \W{0,3}?$ | \ -->.* | [^\n:]{0,60}[:>](?=\s) | [^\n\]]{0,16}\] )
+    | ^ <[^\s<>]{1,20}>(?=\ )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+# Nobody types a stamp like these, so one is enough. Others may be the lines of a schedule.
+_PRINTED = _any(r"\d, [\d:]+(?:\s[ap]m)? - |\d[/.]\d.*\]|\w  [\d:]+\s[ap]m|-->|day at |to everyone")
+_SPEECH = _any(r"\b(?:i|my|we|our|you)\b|(?: \w+){3}[.!?]")
 _CLOSING_REQUEST = _any(
     rf"\A\W*(?:(?:question|query|user):|(?:please )?{_WORK_ON_TEXT}\b)"
     r"|\b(?:this|that|it|above|i|they|he|she)\b[^.!?\n]*\?\s*\Z"
@@ -140,7 +153,8 @@ def _frames(text: str) -> tuple[Frame, ...]:
     found = [*_marked(head)]
     # Words inside code or a quotation introduce nothing.
     outside = blanked(head, [(frame.start, frame.end) for frame in found])
-    found += [*_introduced(outside), *_documents(outside), Frame(len(head), len(text), PASTED)]
+    found += [*_introduced(outside, _turns(head, outside)), *_documents(outside)]
+    found.append(Frame(len(head), len(text), PASTED))
     merged: list[Frame] = []
     for frame in sorted(found, key=lambda each: (each.start, -each.end)):
         if merged and frame.start <= merged[-1].end:
@@ -215,7 +229,19 @@ def _announced(
             return
 
 
-def _introduced(text: str) -> Iterator[Frame]:
+def _turns(text: str, unmarked: str) -> list[Range]:
+    """The stamps of a pasted chat. A schedule has times too, but no speech after them."""
+    stamps = [*_STAMP.finditer(text)]
+    turns, is_spoken = [], False
+    for stamp, following in zip_longest(stamps, stamps[1:]):
+        if words := unmarked[stamp.end() : following and following.start()].strip():
+            turns.append(stamp)
+            is_spoken |= bool(_SPEECH.search(words if following else words.partition("\n")[0]))
+    is_chat = (is_spoken and len(turns) > 1) or any(_PRINTED.search(turn[0]) for turn in turns)
+    return [turn.span() for turn in turns if is_chat]
+
+
+def _introduced(text: str, turns: list[Range]) -> Iterator[Frame]:
     announced = [] if _STOPS_PLAYING.search(text) else list(_announced(text))
     if _TEMPLATE.search(text):
         yield Frame(0, len(text), PREAMBLE)
@@ -228,7 +254,9 @@ def _introduced(text: str) -> Iterator[Frame]:
     starts = [*_text_starts(text), *(start for start, _, label in announced if label == PASTED)]
     starts = [start for start in starts if text[start:].strip()]
     starts += [match.start()] if (match := _OPENS_A_TEXT.search(text)) else []
-    closing = text[last:] if len(text) - last < _DOCUMENT else ""
+    starts += [start for start, _ in turns]
+    is_a_turn = turns and not text[turns[-1][1] : last].strip()
+    closing = text[last:] if len(text) - last < _DOCUMENT and not is_a_turn else ""
     if starts:
         start = min(starts)
         closes = text[start:last].strip() and _CLOSING_REQUEST.search(closing)
