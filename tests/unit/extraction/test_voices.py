@@ -144,6 +144,11 @@ def test_what_binds_one_request_makes_no_finding(text):
         ("I'm allergic to walnuts. Sorry, pecans.", ["I'm allergic to pecans."]),
         ("I prefer tabs. Actually, scratch that, I prefer spaces.", ["I prefer spaces."]),
         ("I live in York - I mean in Hull.", ["I live in Hull."]),
+        ("I have 2 dogs and 4 hens. Oops, I meant 5 hens.", ["I have 2 dogs and 5 hens."]),
+        ("I live in York with my wife. Sorry, I mean in Hull.", ["I live in Hull with my wife."]),
+        ("I'm a nurse in Leeds. Sorry, I mean doctor, not nurse.", ["I'm a doctor in Leeds."]),
+        ("I'm a nurse. Sorry, I mean an engineer.", ["I'm an engineer."]),
+        ("I live in Dover. My son is 7. Oops, I meant 8.", ["I live in Dover.", "My son is 8."]),
         ("I'm vegetarian. I mean it.", ["I'm vegetarian."]),
         ("I'm on Debian 12, how do I install it?", ["I'm on Debian 12."]),
         ("Write a meal plan. I'm allergic to walnuts.", ["I'm allergic to walnuts."]),
@@ -153,6 +158,27 @@ def test_what_binds_one_request_makes_no_finding(text):
 )
 def test_what_is_kept_of_a_message(text, kept):
     assert found(text) == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm allergic to peanuts and I live in Dover. Sorry, I mean walnuts.",
+        "I'm allergic to peanuts. I live in Dover. Sorry, I mean walnuts.",
+        "I'm allergic to peanuts and shellfish. Sorry, I mean walnuts.",
+        "I'm allergic to tree nuts. Sorry, I mean to shellfish.",
+        "I'm a nurse in Leeds. Sorry, I mean doctor.",
+        "I'm a nurse in a hospital. Sorry, I mean a doctor.",
+        "I have 2 kids and 3 cats. Sorry, I mean 3 kids.",
+        "I am allergic to peanuts. Sorry, I mean my son is.",
+        "I live in Dover with my son. Sorry, I mean Tom.",
+        "I live in Dover. Sorry, I mean I don't.",
+        "I live in Dover. Sorry, typo.",
+        "Draw a lighthouse. Sorry, I mean something taller. Avoid people.",
+    ],
+)
+def test_an_unclear_correction_makes_no_finding(text):
+    assert found(text) == []
 
 
 async def test_a_game_goes_on_across_calls_until_it_ends(memory, coordinator, clock):
