@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import os
 from contextlib import AsyncExitStack, ExitStack
@@ -16,6 +17,9 @@ NO_SERVERS = "NO POSTGRES AND REDIS: the server tests need Docker, micromamba, c
 # What these folders test differs between backends. The others test policy, which does not.
 _ON_EVERY_BACKEND = [ROOT.resolve() / "tests" / name for name in ("contract", "faults", "release")]
 _running = ExitStack()
+
+# Each worker imports every framework, and would spend an eighth of its time scanning those.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
