@@ -111,7 +111,8 @@ class Placer:
     def __init__(self, storage: Storage, viewpoint: Viewpoint) -> None:
         self._storage = storage
         self._viewpoint = viewpoint
-        self._said: dict[str, list[Record]] = {}
+        # For a saying, the entries that have it, each with its `_fields`.
+        self._said: dict[str, list[tuple[Record, dict[str, str]]]] = {}
         # For a saying and a file, the headings that the file has it under.
         self._headings: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._placed: dict[str, Record] = {}
@@ -144,7 +145,7 @@ class Placer:
             wanted = Filters(kinds=frozenset(kinds))
             async for held in self._storage.records(view.namespace, owners, wanted):
                 if held.durable and (saying := _saying(held)) in self._said:
-                    self._said[saying].append(held)
+                    self._said[saying].append((held, self._fields(held)))
 
     async def place(self, batch: Sequence[Record]) -> list[Record]:
         """For each record of one namespace, the entry that already says it, or else a new one.
@@ -168,9 +169,8 @@ class Placer:
         if telling and (copies := known.get(record.owner.entry_id(spares[-1]))):
             return copies[0]
         owners = (record.owner, Owner(record.namespace, Scope.SHARED, ""))
-        for same in reversed(self._said.get(_saying(record), ())) if keyless else ():
-            is_row = same.owner in owners and self._fits(same, telling)
-            if is_row and self._same_subject(same, record):
+        for same, fields in reversed(self._said.get(_saying(record), ())) if keyless else ():
+            if _fits(fields, telling) and same.owner in owners and self._same_subject(same, record):
                 return same
         for key in (own, *spares):
             name = record.owner.entry_id(key)
@@ -182,7 +182,7 @@ class Placer:
             same_kind = keyless or earlier is not None
             same_text = key != own or any(_covers(copy, record, same_kind) for copy in copies)
             same_fact = same_text and (not keyless or self._same_subject(copies[0], record))
-            same_row = any(self._fits(copy, telling) for copy in copies)
+            same_row = not telling or any(_fits(self._fields(copy), telling) for copy in copies)
             if (same_fact and same_row) or key == spares[-1]:
                 return replace(earlier, version=-1) if earlier else copies[0]
         self._placed[name] = record = replace(record, key=key)
@@ -221,10 +221,6 @@ class Placer:
         telling = {name: {fields[name], ""} for name in named}
         return telling | {name: {fields.get(name, "")} for name in varying}
 
-    def _fits(self, held: Record, telling: Mapping[str, set[str]]) -> bool:
-        fields = self._fields(held) if telling else {}
-        return all(fields.get(name, "") in values for name, values in telling.items())
-
     def _same_subject(self, held: Record, record: Record) -> bool:
         """Whether it is one fact in both places: "Backups: nightly" may be said of two servers."""
         heading, held_heading = heading_of(record), heading_of(held)
@@ -234,6 +230,10 @@ class Placer:
             return False
         renamed = _source(held) == _source(record)
         return renamed or not held_heading or len(record.content.split()) >= _SELF_CONTAINED
+
+
+def _fits(fields: Mapping[str, str], telling: Mapping[str, set[str]]) -> bool:
+    return all(fields.get(name, "") in values for name, values in telling.items())
 
 
 def _covers(copy: Record, record: Record, same_kind: bool) -> bool:
