@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from continuum.formats import statuses, values
+from continuum.formats import values
 from continuum.formats.documents import folded
 from continuum.formats.files import FILE_BYTES, BadFile, NeedsOption, located
+from continuum.formats.markdown import statuses
 from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Note
 from continuum.formats.tools.arc import scope_named

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from continuum.formats import statuses, values
+from continuum.formats import values
 from continuum.formats.files import located
-from continuum.formats.markdown import wording, writer
+from continuum.formats.markdown import statuses, wording, writer
 from continuum.formats.markdown.blanks import is_blank, without_scripts
 from continuum.formats.markdown.headings import closes, heading_in, kind_named, negates, topic_of
 from continuum.formats.markdown.outline import (

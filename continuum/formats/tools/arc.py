@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from continuum.formats import statuses, values
+from continuum.formats import values
 from continuum.formats.documents import Object, folded
 from continuum.formats.files import BadFile, located
+from continuum.formats.markdown import statuses
 from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Note
 from continuum.model import checks
