@@ -204,6 +204,8 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
         extra[header[columns["kind"]].strip()] = declared
     if not declared and titled == "question" and _beside(extra, "answer"):
         kind = Kind.FACT
+    if subject := _beside(extra, "name", "subject", "person", "customer", "project"):
+        extra.setdefault("section", subject)  # searched and shown, as a heading above it would be
     return Note(
         checks.content(_content(cell("content", ""), titled, extra)),
         kind or Kind.OBSERVATION,

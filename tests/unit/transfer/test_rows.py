@@ -65,3 +65,11 @@ async def test_a_json_list_has_rows_too(coordinator, memory, tmp_path):
     path = saved(tmp_path, "people.json", json.dumps(rows))
     assert [(await coordinator.import_path(path)).added for _ in range(2)] == [3, 0]
     assert tuple(entry.metadata["name"] for entry in await listed(memory)) == COLUMNS["Name"]
+
+
+async def test_a_prompt_says_whom_a_row_is_about(coordinator, tmp_path):
+    sheet = "name,note\nAlice,Allergic to nuts\nBob,Allergic to nuts\nCarl,Vegetarian\n"
+    await coordinator.import_path(saved(tmp_path, "people.csv", sheet))
+    text = (await coordinator.context("Who is allergic to nuts?")).text
+    assert "Alice: Allergic to nuts" in text and "Bob: Allergic to nuts" in text
+    assert "Carl: Vegetarian" in (await coordinator.context("Cook for Carl")).text
