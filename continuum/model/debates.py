@@ -27,7 +27,6 @@ _SPOKEN = ("context", "round", "turn", "open")
 _READ = 1000  # characters of a rationale that a debate is found by
 # The metadata that says why an entry was archived.
 _ENDING = ("superseded_by", "retracted", "replaced_because")
-_EDITED = {"validated": False, "edited": True}
 
 
 class Fate(Enum):
@@ -205,6 +204,12 @@ def _restored(part: Record, validated: bool, now: float, settings: Settings) -> 
     return traced(part, now, "its debate's conclusion was restored", **changes)
 
 
+def edits_of(part: Record) -> int:
+    """How often the conclusion has been edited, by its record. By a result: before that came."""
+    edits = (part.metadata or {}).get("edited")
+    return int(edits) if isinstance(edits, int) else 0
+
+
 def _reworded(part: Record, edited: Record, now: float) -> Record | None:
     """Nothing has checked the new words. The votes stay, marked as cast on the earlier ones."""
     if not verdict_of(part) or part.key == edited.key:
@@ -212,10 +217,11 @@ def _reworded(part: Record, edited: Record, now: float) -> Record | None:
     content = conclusion_of(edited)
     if part_of(part) != "decision":
         content = f"{topic_of(part)}\n{content}"
+    marks = {"validated": False, "edited": edits_of(part) + 1}
     part = replace(
         part,
         content=content,
-        metadata=_without_ending(part) | (_EDITED if part_of(part) == "consensus" else {}),
+        metadata=_without_ending(part) | (marks if part_of(part) == "consensus" else {}),
         search_text=search_text(content, (part.metadata or {}).get("rationale", "")),
         # Erasing a writer must take the text that it wrote.
         profile=edited.profile,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from continuum import Kind
 from continuum.engine.storage import Storage
 from continuum.model.ageing import is_archived
-from continuum.model.debates import VERDICTS, key_of
+from continuum.model.debates import VERDICTS, edits_of, key_of
 from continuum.model.record import Record
 from coordinator.knowledge import consensus
 from coordinator.knowledge.consensus import DebateResult
@@ -25,7 +25,7 @@ class Conclusion(NamedTuple):
 
     @property
     def edited(self) -> bool:
-        return self.record is not None and "edited" in (self.record.metadata or {})
+        return self.record is not None and edits_of(self.record) > 0
 
 
 async def load(storage: Storage, namespace: str, ids: Iterable[str]) -> dict[str, Conclusion]:
@@ -40,6 +40,6 @@ async def load(storage: Storage, namespace: str, ids: Iterable[str]) -> dict[str
         parts = [stored[key] for part in VERDICTS if (key := key_of(name, part)) in stored]
         if parts:
             record = parts[-1] if parts[-1].kind is Kind.CONSENSUS else None
-            result = consensus.result_of(stored.get(key_of(name, "result")))
+            result = consensus.result_of(stored.get(key_of(name, "result")), record)
             found[name] = Conclusion(min(parts, key=is_archived), record, result)
     return found

@@ -46,12 +46,20 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class DebateResult:
-    """How a decision turned out. `after_edit` says that this is not the text that was voted on."""
+    """How a decision turned out.
+
+    Attributes:
+        after_edit: It is not about the text that was voted on.
+        outdated: The conclusion has been edited since, so it is about an earlier text.
+        as_voted: Whether the text that was voted on worked. None if nobody has said.
+    """
 
     worked: bool
     note: str
     at: datetime
     after_edit: bool = False
+    outdated: bool = False
+    as_voted: bool | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -177,8 +185,8 @@ def _require_format(record: Record, what: str, known: Sequence[int]) -> None:
         )
 
 
-def result_of(record: Record | None) -> DebateResult | None:
-    """What the part `result` says. Its first line only repeats `worked`."""
+def result_of(record: Record | None, debate: Record | None) -> DebateResult | None:
+    """What the part `result` says of a debate's record. Its first line only repeats `worked`."""
     if record is None or "format" not in (facts := record.metadata or {}):
         return None
     _require_format(record, "a result", [RESULT_FORMAT])
@@ -186,7 +194,10 @@ def result_of(record: Record | None) -> DebateResult | None:
         return None
     note = record.content.removeprefix(result_line(worked)).strip()
     at = datetime.fromtimestamp(record.said, UTC)
-    return DebateResult(worked, note, at, facts.get("edited") is True)
+    edits = debates.edits_of(record)
+    outdated = debate is not None and debates.edits_of(debate) != edits
+    as_voted = facts.get("as_voted") if edits else worked
+    return DebateResult(worked, note, at, edits > 0, outdated, as_voted)
 
 
 def result_line(worked: bool) -> str:
@@ -218,11 +229,11 @@ def _debate_of(record: Record, result: Record | None, overrules: tuple[str, ...]
         reason=ending.get("retracted") or ending.get("replaced_because") or "",
         successor=ending.get("superseded_by"),
         overrules=overrules,
-        edited=stored.get("edited", False),
+        edited=debates.edits_of(record) > 0,
         rationale=stored.get("rationale", ""),
         confidences=dict(stored.get("confidences", {})),
         relied_on=tuple(stored.get("relied_on", ())),
-        result=result_of(result),
+        result=result_of(result, record),
     )
 
 

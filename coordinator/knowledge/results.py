@@ -6,7 +6,7 @@ from continuum import Heat, NotFound, Scope
 from continuum.engine.storage import Storage
 from continuum.model.audit import Action, deed
 from continuum.model.batch import Move
-from continuum.model.debates import key_of
+from continuum.model.debates import edits_of, key_of
 from continuum.model.record import Record, Viewpoint
 from continuum.model.requests import Removal, Write
 from continuum.support.retry import retry_on_conflict
@@ -31,10 +31,14 @@ async def record(
         debate = await committed()
         write: Write = Removal(key, Scope.SHARED)
         if worked is not None:
-            earlier = (await consensus.parts(storage, namespace, [key])).get(key)
-            # A correction is about the same text as the result that it corrects.
-            edited = ((earlier or debate).metadata or {}).get("edited", False)
-            facts = {"format": consensus.RESULT_FORMAT, "worked": worked, "edited": edited}
+            stored = (await consensus.parts(storage, namespace, [key])).get(key)
+            earlier = consensus.result_of(stored, debate)
+            facts = {
+                "format": consensus.RESULT_FORMAT,
+                "worked": worked,
+                "edited": edits_of(debate),
+                "as_voted": earlier and earlier.as_voted,  # which counts once the text is another
+            }
             text = f"{consensus.result_line(worked)}\n{note}".strip()
             writer = PartWriter(name, viewpoint, storage.settings, storage.now())
             put = writer.lasting("result", text, facts, kind="status", tier="glacial", index=False)

@@ -98,8 +98,7 @@ def _hit_rate(calls: Sequence[bool]) -> HitRate:
 
 def _worked(debate: Debate) -> bool | None:
     """How the text that was voted on turned out."""
-    result = debate.result
-    return None if result is None or result.after_edit else result.worked
+    return None if debate.result is None else debate.result.as_voted
 
 
 def summed(held: Iterable[Debate], critiques: Iterable[Record]) -> list[TrackRecord]:

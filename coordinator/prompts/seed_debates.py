@@ -107,7 +107,7 @@ def _dissent(debate: Debate, record: Record) -> list[Item]:
 def _note(debate: Debate, section: Section) -> str:
     notes = []
     if debate.result is not None:
-        whose = "its earlier text " if debate.edited and not debate.result.after_edit else ""
+        whose = "its earlier text " if debate.result.outdated else ""
         notes.append(whose + ("worked" if debate.result.worked else "failed"))
     if debate.edited:
         notes.append("edited after the debate")

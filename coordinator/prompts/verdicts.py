@@ -37,8 +37,7 @@ def _statement(conclusion: Conclusion, vector: Any, *, matches: bool) -> Stateme
     """The record's vector stands for it, since a decision's own leaves the topic out."""
     text, result = wording.of_entry(conclusion.entry), conclusion.result
     if result is not None and not result.worked:
-        earlier = conclusion.edited and not result.after_edit
-        what = "It replaces a decision that" if earlier else "This decision"
+        what = "It replaces a decision that" if result.outdated else "This decision"
         text = f"{text} ({what} failed. {result.note[:_NOTE]}".rstrip() + ")"
     return Statement(conclusion.entry, text, matches, conclusion.record, vector)
 

@@ -33,6 +33,14 @@ async def test_a_failure_is_not_blamed_on_the_text_that_corrects_it(memory, coor
     assert "Use Oracle (It replaces a decision that failed. It ran out of disk)" in text
     assert "(its earlier text failed, " in (await coordinator.seed(TOPIC)).text
 
+    for note in ("It is quick", "It is quick and cheap"):
+        await coordinator.record_result("d1", worked=True, note=note)
+    assert "(worked, edited" in (await coordinator.seed(TOPIC)).text
+    votes = {each.agent: each.votes for each in await coordinator.track_records()}
+    assert (votes["ana"], votes["cy"]) == (HitRate(0, 1), HitRate(1, 1))
+    await memory.update("debate:d1:decision", "Use MySQL")
+    assert "(its earlier text worked, " in (await coordinator.seed(TOPIC)).text
+
 
 async def test_the_seed_for_an_overruled_question_has_what_overruled_it(coordinator):
     await coordinator.commit_debate(outcome(topic="Which queue?", conclusion="RabbitMQ"))
