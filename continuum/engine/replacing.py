@@ -241,7 +241,7 @@ def _with_details_of(old: Record, new: Record) -> Record:
         kind=new.kind if old.is_turn else old.kind,
         tags=tuple(tag for tag in old.tags if not (old.is_turn and tag == turns.TURN)),
         metadata=retirement.naming(old, ()).metadata,
-        author=old.author,
+        author=authorship.next_author(old, new.profile),
         role=old.role,
         zone=old.zone,
         index=old.index,

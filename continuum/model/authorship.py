@@ -30,11 +30,18 @@ def edited(old: Record, new: Record, editor: Viewpoint) -> Record:
     hand = Writer(editor.profile, editor.session)
     if new.content != old.content:
         new = replace(new, profile=editor.profile, session=editor.session, round=editor.round)
+        if new.author == old.author:
+            new = replace(new, author=next_author(old, editor.profile))
     # A draft leaves no history, so the next version has to name those who wrote it.
     writers = [] if old.durable else [*old.editors, old.writer]
     if said(new) != said(old):
         writers.append(hand)
     return succeeding(old, replace(new, editors=_others(writers, new.writer)))
+
+
+def next_author(old: Record, profile: str) -> str | None:
+    """The author of another text in this one's place. One profile must not sign for another."""
+    return profile if old.author == old.profile else old.author
 
 
 def following(cause: Record, new: Record) -> Record:

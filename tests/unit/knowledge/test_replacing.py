@@ -239,3 +239,14 @@ async def test_nothing_is_archived_that_has_changed_since_it_was_seen(memory, co
             await call
     assert set(await found(memory, "live")) == {GHENT, now.content}
     assert (await coordinator.retract("k", if_version=now.version)).archived
+
+
+@pytest.mark.parametrize("how", ["replace", "update"])
+@pytest.mark.parametrize(("author", "expected"), [("ana", "ben"), ("The handbook", "The handbook")])
+async def test_another_profile_s_text_is_not_signed_by_the_first(
+    coordinator, how, author, expected
+):
+    ana, ben = coordinator.view(profile="ana"), coordinator.view(profile="ben")
+    rule = await ana.memory.remember("Never deploy on Fridays", scope="shared", author=author)
+    change = ben.replace if how == "replace" else ben.memory.update
+    assert (await change(rule.key, "Deploy on any day")).author == expected
