@@ -135,7 +135,13 @@ class FindingWriter:
         """From another speaker, or for another conversation, a sentence is another finding."""
         key = requests.content_key(finding.content)
         within = self._viewpoint.session if lifetime.in_conversation else ""
-        return f"{key}-{digest(message.name or '', within)[:8]}" if message.name or within else key
+        speaker, profile = message.name or "", self._viewpoint.profile
+        if self._scope is Scope.SHARED and profile != "default" and not self._is_rule(finding):
+            speaker = speaker or profile
+        return f"{key}-{digest(speaker, within)[:8]}" if speaker or within else key
+
+    def _is_rule(self, finding: Finding) -> bool:
+        return self._scope is Scope.SHARED and _FOR_EVERYONE.search(finding.content) is not None
 
     def _put(self, finding: Finding, message: Message, /, **origin: int) -> Put | None:
         """None for a finding whose time has run out."""
@@ -143,10 +149,9 @@ class FindingWriter:
         lifetime = self._lifetime(finding, message)
         if lifetime.until is not None and lifetime.until <= now:
             return None
-        is_rule = self._scope is Scope.SHARED and _FOR_EVERYONE.search(finding.content)
         tags = {
             turns.EXTRACTED: True,
-            speech.RULE: is_rule,
+            speech.RULE: self._is_rule(finding),
             speech.CONVERSATION: lifetime.in_conversation,
         }
         arguments = {

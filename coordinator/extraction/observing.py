@@ -24,7 +24,7 @@ from coordinator.extraction.histories import History
 from coordinator.extraction.messages import Extractor, Finding, Message
 from coordinator.extraction.privacy import PRIVATE, is_private
 from coordinator.extraction.redaction import may_be_a_password
-from coordinator.extraction.resends import Arrival, Head, Resends, head_in, head_mark
+from coordinator.extraction.resends import Arrival, Head, Resends, head_in, head_mark, mark
 from coordinator.extraction.secrets import has_secret
 from coordinator.extraction.statements import framed, own_sentences
 from coordinator.extraction.transcript import Transcript
@@ -72,6 +72,7 @@ class Observer:
         self._end_turn = end_turn
         self._dry_run = dry_run
         self._turns_stored = 0
+        self._tried = False
         self._storage = storage
         self._viewpoint = viewpoint
         self._scope = scope
@@ -175,6 +176,11 @@ class Observer:
         storage = self._storage
         resends = await self._resends(transcript, whole)
         taken = await storage.lineage.marks(self._owner, resends.marks())
+        if self._tried:  # the conflict may be with imported turns, which have keys and no marks
+            ids = (self._owner.entry_id(mark(said.words)) for said in transcript.said)
+            held = await storage.lineage.durable(self._owner.namespace, ids)
+            taken = {turn.key: "" for turn in held.values()} | taken
+        self._tried = True
         asked = await self._last_asked(transcript, resends)
         arrivals = resends.arrivals(taken, answers=asked is not None and _stands(asked))
 

@@ -195,7 +195,9 @@ class Resends:
             return range(self.overlap if answers else 0)
         ids = [name for place, name in self._identities() if not self._said[place].timed]
         is_retry = abs(self._at - self.head.at) <= RETRY_SECONDS and (behind or not ids)
-        return everything if is_retry else range(0)
+        # A conversation of one reply is met by any exchange that has the same reply.
+        is_seen = all(mark(said.words) in taken for said in self._said)
+        return everything if is_retry and is_seen else range(0)
 
     def _known(self, taken: Collection[str], *, answers: bool) -> Collection[int]:
         everything, head = range(len(self._said)), self.head

@@ -161,7 +161,7 @@ async def test_another_s_turn_comes_back_with_its_finding(memory, store):
 async def test_a_finding_that_another_said_too_stays_as_theirs(memory, field, store):
     coordinator = MemoryCoordinator(memory, background=False)
     for name, rest in (("maya", "Book CANARY."), ("bob", "Book Rome.")):
-        message = {"role": "user", "content": f"I prefer trains over planes. {rest}"}
+        message = {"role": "user", "content": f"We always take trains, not planes. {rest}"}
         speaker = coordinator.view(profile=name, session=name)
         seen = await speaker.observe([message], scope="shared", source=rest)
 

@@ -173,3 +173,26 @@ async def test_nothing_that_is_stored_depends_on_a_secret(coordinator, store):
         rows = await store.query(f"SELECT mark, value FROM continuum_observed {own}")
         marks.append([tuple(row) for row in rows])
     assert marks[0] == marks[1] != []
+
+
+async def test_new_words_with_the_only_reply_so_far_are_no_retry(memory, coordinator):
+    await coordinator.observe([{"role": "assistant", "content": "Good."}])
+    for said in ("Took my tablet", "Fed the cat"):
+        assert (await coordinator.observe(chat(said, "Good."))).turns[0].content == said
+
+
+async def test_a_history_is_observed_over_turns_that_came_without_marks(memory, coordinator):
+    elsewhere = await coordinator.view(profile="other").observe(TABLET)
+    for turn in elsewhere.turns:  # as a spreadsheet brings them
+        await memory.put(turn.content, key=turn.key, tags=turn.tags, tier="slow")
+    seen = await coordinator.observe([*TABLET, *RULE])
+    assert [each.content for each in seen.turns][-2:] == texts(RULE)
+    assert (await coordinator.observe([*TABLET, *RULE])).turns == ()
+
+
+async def test_two_profiles_who_share_the_same_words_have_a_finding_each(coordinator, clock):
+    for name in ("ana", "bob"):
+        await coordinator.view(profile=name).observe(RULE, scope="shared", session=name)
+    for name in ("ana", "bob"):
+        (line,) = (await coordinator.view(profile=name).context("")).lines
+        assert line.text.endswith(f"({name}) Never suggest dishes with peanuts.")
