@@ -401,8 +401,10 @@ class MemoryCoordinator:
         task, budget = _task("task", task), checks.budget(budget)
         keys = checks.flag("keys", keys)
         messages = [] if isinstance(held, bool) else messages_of(held)
-        texts = frozenset(message.text.strip() for message in messages)
         storage.check_open()
+        if messages:  # as they would be stored, without secrets and private text
+            messages += (await History(storage, self._viewpoint).transcript(messages)).messages
+        texts = frozenset(message.text.strip() for message in messages)
         facts: list[str] = []
         if checks.flag("graph", graph) and task.strip():
             from continuum.graph.graph import relevant_lines

@@ -100,7 +100,7 @@ class _Wanted(Filters, frozen=True):
     held_texts: frozenset[str] = frozenset()
 
     def matches(self, record: Record) -> bool:
-        held = record.content in self.held_texts or (
+        held = (record.uncut or record.content) in self.held_texts or (
             self.held_session is not None and record.session == self.held_session
         )
         if held and record.is_turn:

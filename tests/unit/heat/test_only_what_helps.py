@@ -173,6 +173,19 @@ async def test_turns_that_the_caller_holds_are_left_out(coordinator):
         await now.context("kiln", held=7)
 
 
+@by_keywords
+async def test_a_held_turn_is_left_out_though_it_was_stored_otherwise(coordinator):
+    held = [
+        *exchange("The wifi password is hunter2xyz9, and the router is in the attic."),
+        *exchange("<private>Ana broke it.</private> The router needs a new cable."),
+        *exchange("I always restart the router at night. Is the router too old?"),
+    ]
+    (finding,) = (await coordinator.observe(held)).findings
+    await coordinator.retract(finding.key)
+    assert len((await coordinator.context("router")).lines) == 3
+    assert (await coordinator.context("router", held=held)).lines == ()
+
+
 @either_way
 async def test_a_profile_has_the_lasting_facts_by_subject(memory, coordinator):
     for text in FACTS.values():
