@@ -192,12 +192,20 @@ class Sentinels(Group):
             int(ask(s, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "main")[1]) for s in self.sentinels
         }
 
+    def _settled(self):
+        """Whether all agree on the roles. A busy machine can set off a failover at any time."""
+        if (named := self._named()) == {self.replica.port}:
+            self.primary, self.replica = self.replica, self.primary
+        views = (ask(each, "INFO", "sentinel") for each in self.sentinels)
+        return (
+            named == {self.primary.port}
+            and all(b"status=ok" in view and b"slaves=1" in view for view in views)
+            and b"master_link_status:up" in ask(self.replica, "INFO", "replication")
+        )
+
     def fail_over(self):
         """Kill the primary, wait for the Sentinels to replace it, and bring it back as replica."""
-        wait_for(lambda: len(self._named()) == 1)
-        if self._named() != {self.primary.port}:  # a busy machine can set off a failover too
-            self.primary, self.replica = self.replica, self.primary
-        wait_for(lambda: b"master_link_status:up" in ask(self.replica, "INFO", "replication"))
+        wait_for(self._settled)
         self.primary.stop(signal.SIGKILL)
         wait_for(lambda: self._named() == {self.replica.port})
         self.primary, self.replica = self.replica, self.primary
