@@ -37,10 +37,14 @@ class Request(NamedTuple):
     @property
     def refusal(self) -> str | None:
         """Why it may not be stored, if so."""
+        from coordinator.extraction.privacy import Privacy
         from coordinator.extraction.secrets import credential_in
 
         if len(self.rule) > _LONGEST:
             return f"it is over {_LONGEST:,} characters"
+        # "Don't store this" on a later line is about the whole prompt.
+        if not Privacy().of_user(f"{self.rule}\n{self.rest}").startswith(f"{self.rule}\n"):
+            return "it holds text that is marked as private, or as not to be stored"
         return "it holds a credential" if credential_in(self.rule) else None
 
     async def store(self, memory: "ContinuumMemory") -> None:

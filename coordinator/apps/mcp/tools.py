@@ -11,6 +11,7 @@ from coordinator import MemoryCoordinator
 from coordinator.admin.known_texts import is_known
 from coordinator.apps.mcp.payloads import hits_within, lifetime, moment, shown, stored_beside
 from coordinator.apps.neighbours import nearest_to
+from coordinator.extraction.privacy import Privacy
 from coordinator.extraction.secrets import credential_in
 
 __all__ = ["Limit", "MemoryTools", "shown"]
@@ -35,13 +36,18 @@ Ttl = Annotated[
 ]
 
 
-def _refuse_credentials(*texts: str | None) -> None:
+def _refuse_confidential(*texts: str | None) -> None:
     for text in filter(None, texts):
         found = credential_in(text)
         if found:
             raise InvalidInput(
                 f"Nothing was stored, because the text holds {found}. Leave the value out, and "
                 "say where it is kept instead."
+            )
+        if Privacy().of_user(text) != text:
+            raise InvalidInput(
+                "Nothing was stored, because the text has a part that is marked as private, or as "
+                "not to be stored. Leave that part out."
             )
 
 
@@ -150,7 +156,7 @@ class MemoryTools:
         memories: read them, and replace any that is now outdated by calling `supersede`. If you
         already know its key, pass `replaces`. The same text twice is stored once. Passwords and
         keys are refused."""
-        _refuse_credentials(content, key, *(tags or ()))
+        _refuse_confidential(content, key, *(tags or ()))
         details = _timing(ttl, occurred_at)
         if kind != "fact":  # the default, so the kind of what it replaces may carry over
             details["kind"] = kind
@@ -171,13 +177,13 @@ class MemoryTools:
         by_scope: Owner = None,
     ) -> dict[str, Any]:
         """Archive an outdated memory in favour of another, so that it is no longer shown."""
-        _refuse_credentials(reason)
+        _refuse_confidential(reason)
         await self._coordinator.supersede(key, by=by, reason=reason, scope=scope, by_scope=by_scope)
         return {"archived": key, "superseded_by": by}
 
     async def retract(self, key: Key, reason: str = "", scope: Owner = None) -> dict[str, Any]:
         """Archive a memory that is wrong or no longer holds, when nothing takes its place."""
-        _refuse_credentials(reason)
+        _refuse_confidential(reason)
         await self._coordinator.retract(key, reason=reason, scope=scope)
         return {"archived": key}
 
@@ -197,7 +203,7 @@ class MemoryTools:
         scope: Owner = None,
     ) -> dict[str, Any]:
         """Correct a memory. What is left out stays, and the old text is kept as history."""
-        _refuse_credentials(content, *(tags or ()))
+        _refuse_confidential(content, *(tags or ()))
         changes = _timing(ttl, occurred_at)
         if kind is not None:
             changes["kind"] = kind

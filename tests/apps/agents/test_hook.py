@@ -157,8 +157,8 @@ def test_a_hook_that_hangs_gives_up_by_itself():
     assert (ran.returncode, "it took over 0 seconds" in ran.stderr) == (0, True)
 
 
-def line_of(text):
-    return json.dumps({"role": "user", "content": text}) + "\n"
+def line_of(text, role="user", **fields):
+    return json.dumps({"role": role, "content": text, **fields}) + "\n"
 
 
 def test_only_the_new_whole_lines_of_a_log_are_read(tmp_path):
@@ -196,6 +196,32 @@ class InProcess:
     async def turns(self):
         async with self.store.memory() as memory:
             return [entry.content async for entry in memory.entries(prefix="turn:")]
+
+    async def ask(self, prompt, reply="Noted."):
+        await self.event("UserPromptSubmit", Moment.PROMPT, prompt)
+        await self.stop(line_of(prompt), line_of(reply, "assistant"))
+
+    async def stored(self, namespace="shop"):
+        async with self.store.memory(namespace=namespace) as memory:
+            return "\n".join([entry.content async for entry in memory.entries()])
+
+
+@pytest.mark.parametrize("whom", ["the team", "all projects"])
+@pytest.mark.parametrize(
+    ("ending", "is_refused"),
+    [
+        (" <private>because of Globex</private>", True),
+        (" <private>because\nof Globex</private>", True),
+        (". Off the record, I am interviewing at Globex.", True),
+        (" at Globex.\nDon't store this.", True),
+        ("\n<private>because of Globex</private>", False),
+    ],
+)
+async def test_a_request_stores_no_private_text(tmp_path, capsys, whom, ending, is_refused):
+    hooks = InProcess(tmp_path)
+    await hooks.ask(f"Remember for {whom}: never deploy on Fridays{ending}", "Not at Globex, then.")
+    assert ("marked as private" if is_refused else "is now stored") in capsys.readouterr().out
+    assert "Globex" not in await hooks.stored() + await hooks.stored("user")
 
 
 async def test_a_line_that_can_never_be_stored_is_skipped_once(tmp_path, monkeypatch, capsys):

@@ -190,6 +190,20 @@ async def test_a_credential_is_refused_but_not_a_hash_or_an_id(coordinator, memo
 
 
 @embedded
+@pytest.mark.parametrize("text", ["<private>For Zorblax</private>", "Off the record, I quit."])
+async def test_private_text_is_refused(coordinator, memory, text):
+    async with Client(build(coordinator, writable=True)) as client:
+        key = (await call(client, "remember", content="Invoices are PDF."))["key"]
+        for tool, arguments in (
+            ("remember", {"content": f"Invoices are XML. {text}"}),
+            ("update", {"key": key, "content": text}),
+            ("retract", {"key": key, "reason": text}),
+        ):
+            assert "marked as private" in await refusal(client, tool, **arguments)
+    assert [entry.content async for entry in memory.entries()] == ["Invoices are PDF."]
+
+
+@embedded
 @pytest.mark.parametrize(("writable", "heat"), [(True, "warm"), (False, "hot")])
 async def test_with_mcp_alone_entries_cool_unless_it_is_read_only(
     coordinator, memory, writable, heat
