@@ -130,8 +130,7 @@ class Event(NamedTuple):
     def host(self) -> Host:
         if self.is_cursors:
             return CURSOR
-        is_codex_s = self.transcript is not None and self.transcript.name.startswith("rollout-")
-        return CODEX if is_codex_s else CLAUDE_CODE
+        return CODEX if self.transcript and _is_codex_s(self.transcript) else CLAUDE_CODE
 
     @property
     def is_cursors(self) -> bool:
@@ -194,6 +193,10 @@ def _text(payload: Mapping[str, Any], name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def _is_codex_s(transcript: Path) -> bool:
+    return transcript.name.startswith("rollout-")
+
+
 def _project_folder(payload: Mapping[str, Any]) -> Path:
     """Never this process's own folder: Cursor runs a user's hooks in one place for all projects."""
     roots = payload.get("workspace_roots")
@@ -201,7 +204,9 @@ def _project_folder(payload: Mapping[str, Any]) -> Path:
         return _path(roots[0])
     if not _text(payload, "cwd"):
         raise ValueError("the event names no project: it has no cwd or workspace_roots.")
-    # Claude Code's `cwd` follows the agent's `cd`, into a submodule for example.
-    cwd = _path(payload["cwd"])
-    opened = os.environ.get("CLAUDE_PROJECT_DIR")
-    return _path(opened) if opened and cwd.is_relative_to(_path(opened)) else cwd
+    # Claude Code's `cwd` follows the agent's `cd`, into another repository for example. A Codex
+    # that was started from Claude Code inherits the variable, and may have no transcript.
+    opened, transcript = os.environ.get("CLAUDE_PROJECT_DIR"), _text(payload, "transcript_path")
+    if opened and transcript and not _is_codex_s(_path(transcript)):
+        return _path(opened)
+    return _path(payload["cwd"])
