@@ -37,7 +37,7 @@ def _name_of(store: Store) -> str:
 def remove_old() -> None:
     for path in _folder().glob("*"):
         with suppress(FileNotFoundError):  # another hook removed it first
-            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            if path.is_file() and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 path.unlink()
 
 
@@ -58,6 +58,14 @@ class Note:
         draft = self.path.with_name(f"draft.{os.getpid()}")
         draft.write_text(json.dumps(self.read() | values))
         draft.replace(self.path)
+
+
+def asked(request: str) -> Note:
+    """It exists once a hook has taken the request with this digest from a prompt.
+
+    It is no one conversation's and is never removed, since a fork copies a transcript of any age.
+    """
+    return Note(_folder() / "requests" / request)
 
 
 class Bookmark:

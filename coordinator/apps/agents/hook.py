@@ -57,6 +57,7 @@ class Hook:
             self._request = None
         if self._request is not None and self._request.refusal is None:
             self._bookmark.requests.update(**{self._request.name: False})
+            bookmarks.asked(self._request.name).update()
         if self._store.server:
             await self._brief_from_server()
         else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from continuum import InvalidInput
 from continuum.formats.tools.chats import starts_unattended_log
-from coordinator.apps.agents.bookmarks import Bookmark, Note, digest
+from coordinator.apps.agents.bookmarks import Bookmark, Note, asked, digest
 from coordinator.apps.agents.hosts import Moment, warn
 from coordinator.apps.agents.requests import Request, request_in
 from coordinator.extraction.messages import Message, message_of, sound_text, without_narration
@@ -82,10 +82,12 @@ async def _without_request(
     If the store was out of reach at the prompt, the request is carried out now.
     """
     request = request_in(sound_text(message.text)) if message.role == "user" else None
-    is_done = requests.read().get(request.name) if request else None
-    if request is None or is_done is None:
+    if request is None or request.refusal is not None:
         return message
-    if not is_done:
+    is_done = requests.read().get(request.name)
+    if is_done is None and not asked(request.name).path.exists():
+        return message
+    if is_done is False:
         await carry_out(request)
         requests.update(**{request.name: True})
     return replace(message, text=request.rest)

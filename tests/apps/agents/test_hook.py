@@ -9,7 +9,7 @@ import pytest
 from continuum import InvalidInput, TierUnavailable
 from continuum.sync import ContinuumMemory
 from coordinator import MemoryCoordinator
-from coordinator.apps.agents import briefing, hook, transcripts
+from coordinator.apps.agents import bookmarks, briefing, hook, transcripts
 from coordinator.apps.agents.bookmarks import Note, Unstored
 from coordinator.apps.agents.hosts import Event, Moment, native, read_event
 from coordinator.apps.cli.store import Store
@@ -338,3 +338,17 @@ def test_a_conversation_belongs_to_the_project_that_was_opened(tmp_path, monkeyp
     payload = {"hook_event_name": "Stop", "session_id": "a", "cwd": str(tmp_path / cwd)}
     event = read_event(json.dumps(payload | {"transcript_path": log}).encode())
     assert event.folder == tmp_path / ("api" if log == "a.jsonl" else cwd)  # Codex only inherits it
+
+
+@pytest.mark.parametrize(("whom", "kept_in"), [("the team", "shop"), ("all projects", "user")])
+async def test_a_fork_does_not_bring_back_a_rule(tmp_path, monkeypatch, whom, kept_in):
+    first, fork = InProcess(tmp_path), InProcess(tmp_path, "fork")
+    await first.ask(f"Remember for {whom}: always write comments in French")
+    async with first.store.memory(namespace=kept_in) as memory:
+        (rule,) = [entry async for entry in memory.entries(kinds="preference")]
+        await memory.delete(rule.key, scope=rule.scope)
+    monkeypatch.setattr(bookmarks, "_KEPT_SECONDS", -60)
+    bookmarks.remove_old()
+    await fork.stop(first.work.transcript.read_text(), line_of("Carry on."))
+    stored = await fork.stored() + await fork.stored("user")
+    assert "Carry on." in stored and "French" not in stored
