@@ -5,11 +5,11 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
-from coordinator.apps.agents.hosts import CODEX, Host
+from coordinator.apps.agents.hosts import CODEX, HOSTS, Host
 from coordinator.apps.agents.repositories import root_of
 
 _OUR_HOOK = re.compile(r"""(?:\bcontinuum(?:\.exe)?['"]?|coordinator\.apps\.cli) hook(?: |$)""")
@@ -59,6 +59,9 @@ def _option(name: str, host: Host, project: Path | None) -> str:
         words = shlex.split(found[0]) if found else []
     except (OSError, ValueError):  # the host runs no hooks from such a file either
         return ""
+    words = [
+        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
     return next((value for flag, value in pairwise(words) if flag == name), "")
 
 
@@ -66,6 +69,17 @@ def has_team_hooks(host: Host, folder: Path) -> bool:
     """Whether the project has hooks of its own that use a server."""
     folders = {folder, root_of(folder)} if host is CODEX else {folder}
     return any(_SERVER.match(_option("--url", host, each)) for each in folders)
+
+
+def team_namespace(url: str, folder: Path) -> str | None:
+    """The namespace that setup saved for this server, in the project around a folder."""
+    folder, root = folder.resolve(), root_of(folder)
+    for place, host in product((folder, *folder.parents, root), HOSTS.values()):
+        if _option("--url", host, place).rstrip("/") == url.rstrip("/") and (
+            root_of(place) == root or not (root / ".git").exists()
+        ):
+            return _option("--namespace", host, place) or None
+    return None
 
 
 def local_url(host: Host, project: Path) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from continuum import InvalidInput
 from continuum.support.location import default_path, names_an_api
+from coordinator.apps.agents.command_lines import team_namespace
 from coordinator.apps.agents.repositories import Checkout
 from coordinator.apps.cli.store import Store
 
@@ -23,7 +24,8 @@ def for_project(server: Store, folder: Path) -> Store:
 
     It is never left to the token, or one project's token would take in all projects' conversations.
     """
-    return replace(server, namespace=server.namespace or Checkout.around(folder).name_by_origin)
+    named = server.namespace or team_namespace(str(server.server), folder)
+    return replace(server, namespace=named or Checkout.around(folder).name_by_origin)
 
 
 async def member(server: Store) -> Store:

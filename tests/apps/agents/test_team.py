@@ -154,3 +154,16 @@ async def test_setup_refuses_what_would_leak_or_not_work(server, tmp_path, right
     code, _, error = await ana.setup("--url", server.url, *words)
     assert (code, cause in error) == (2, True)
     assert not any(map(Path.exists, ana.hook_files))
+
+
+async def test_project_prints_the_namespace_that_setup_saved(server, tmp_path):
+    ana = await Member.joining(server, tmp_path / "ana")
+    (ana.project / "src").mkdir()
+    repository(ana.project / "other")
+
+    async def printed(folder, url=server.url):
+        return (await ana.run([*program(), "project", folder, "--url", url]))[1].strip()
+
+    assert await printed(".") == await printed("src", f"{server.url}/") == "shop"
+    assert (await printed("other")).startswith("other-")
+    assert (await printed(".", f"{server.url}/another")).startswith("shop-")
