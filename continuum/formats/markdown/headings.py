@@ -71,7 +71,7 @@ _HARMLESS = lazily(r"^non ?block(?:ers?|ing issues)$")
 _MOST_HEADINGS = 2
 _SAYS_NOTHING = lazily(
     r"\W*(?:.*memory bank.*|(?:\w+ )?memory|notes?|misc(?:ellaneous)?"
-    r"|general|overview|other|\w+\.md|readme)\W*",
+    r"|general|overview|other|\w+\.md|readme|.+` namespace, (?:`.+` profile|shared))\W*",
     re.IGNORECASE,
 )
 
