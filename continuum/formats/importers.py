@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from continuum.formats import owners, sheet
 from continuum.formats.documents import Object, records
 from continuum.formats.files import BadFile, read_text
-from continuum.formats.markdown import dates, importance, rules
+from continuum.formats.markdown import chat, dates, importance, rules
 from continuum.formats.markdown.reader import read_markdown
 from continuum.formats.markdown.repeats import merge_repeats
 from continuum.formats.notes import Conversation, Note
@@ -89,7 +89,7 @@ def _read_markdown(file: File) -> Iterable[Note]:
     notes = [note for page in pages for note in merge_repeats(page)]
     # Forgotten ones come last, so that a text which the file has both ways stays in use.
     notes.sort(key=lambda note: note.heat is Heat.FORGOTTEN)
-    notes = list(dates.dated(notes, file.path, file.text))
+    notes = list(map(chat.as_turn, dates.dated(notes, file.path, file.text)))
     beside = file.path.with_name(importance.FILE_NAME)
     uses = {}
     if beside.is_file():

@@ -12,7 +12,7 @@ class Note(msgspec.Struct, frozen=True):
     """`label` is the file's name for it, such as ADR-7 or a role. It need not be unique.
 
     `user` is the person whose memory the file says it is. If an import has several, that becomes
-    the `profile`.
+    the `profile`. `findings` has the keys of the findings whose words a turn holds.
     """
 
     content: str
@@ -39,6 +39,13 @@ class Note(msgspec.Struct, frozen=True):
     idle_cycles: int = 0
     base: float | None = None
     half_life: float | None = None
+    expires_at: float | None = None
+    index: bool = True
+    is_turn: bool = False  # without a `key`, it gets a turn's
+    role: str | None = None
+    zone: str | None = None
+    frame: str | None = None
+    findings: tuple[str, ...] = ()
 
 
 class Said(NamedTuple):

@@ -17,14 +17,19 @@ from continuum.formats.markdown import statuses
 from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Note
 from continuum.formats.tools.arc import scope_named
-from continuum.model import checks
+from continuum.model import checks, turns
 from continuum.model.entry import Entry, Heat, Kind
 from continuum.model.errors import InvalidInput
+from continuum.model.record import Life, Record
 
-COLUMNS = (
+_ENTRY_COLUMNS = (
     *("namespace", "profile", "scope", "key", "kind", "content", "tags", "author", "tier", "heat"),
     *("pinned", "resolved", "confidence", "reads", "created_at", "occurred_at", "metadata"),
 )
+# These decide which prompts show an entry, and how. An export may lack them.
+_PROMPT_COLUMNS = ("session", "expires_at", "unindexed", "role", "zone", "frame", "findings")
+COLUMNS = (*_ENTRY_COLUMNS, *_PROMPT_COLUMNS)
+_DATE_COLUMNS = frozenset({"created_at", "occurred_at", "expires_at"})
 _KIND_COLUMNS = ("decision", "lesson", "fact", "observation", "preference", "question", "blocker")
 # For each field, the headers that can hold it, best first.
 _HEADERS = {
@@ -68,9 +73,20 @@ def csv_row(cells: Iterable[str]) -> str:
     return out.getvalue()
 
 
-def entry_row(entry: Entry) -> str:
+def entry_row(entry: Entry, record: Record) -> str:
     plain = entry.to_dict()
+    plain |= {"role": record.role, "zone": record.zone, "frame": record.frame}
+    plain |= {"unindexed": not record.index, "findings": _findings_in(record)}
+    if record.state.life is not Life.FIXED:  # any other time moves with use
+        plain["expires_at"] = None
     return csv_row(_cell(plain[name]) for name in COLUMNS)
+
+
+def _findings_in(turn: Record) -> list[str]:
+    """The keys of the findings whose words its content still has."""
+    text = turns.whole_text(turn)
+    quotes = ((span.finding, text[span.start : span.end].strip()) for span in turn.spans)
+    return sorted({key for key, words in quotes if words and words in turn.content})
 
 
 def _cell(value: object) -> str:
@@ -99,7 +115,7 @@ def read_csv(text: str, name: str, order: values.DateOrder | None = None) -> lis
     ]
     if _is_data(layout, rows):
         raise BadFile(name, layout.line, _NO_HEADER)
-    dated = [layout.columns[each] for each in layout.columns.keys() & {"created_at", "occurred_at"}]
+    dated = [layout.columns[each] for each in layout.columns.keys() & _DATE_COLUMNS]
     order = order or values.date_order(r[n].strip() for _, r in rows for n in dated if n < len(r))
     notes = []
     for line, row in rows:
@@ -168,9 +184,10 @@ def _columns(header: list[str]) -> dict[str, int]:
         if best := next((option for option in options if option in names), None):
             columns[field] = names.index(best)
     # Continuum's own export names owners, which must hold even if some columns were deleted.
-    if "namespace" in names and 2 * sum(folded(name) in names for name in COLUMNS) > len(COLUMNS):
-        own = ("namespace", "profile", "tier", "heat")
-        columns |= {field: names.index(field) for field in own if field in names}
+    kept = sum(folded(name) in names for name in _ENTRY_COLUMNS)
+    if "namespace" in names and 2 * kept > len(_ENTRY_COLUMNS):
+        own = ("namespace", "profile", "tier", "heat", *_PROMPT_COLUMNS)
+        columns |= {field: names.index(folded(field)) for field in own if folded(field) in names}
     return columns
 
 
@@ -225,6 +242,13 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
         reads=values.count("reads", cell("reads")),
         created_at=values.instant("the date", cell("created_at"), order),
         occurred_at=values.instant("the date", cell("occurred_at"), order),
+        session=cell("session") or None,
+        expires_at=values.instant("the date", cell("expires_at"), order),
+        index=not values.flag("unindexed", cell("unindexed")),
+        role=cell("role") or None,
+        zone=cell("zone") or None,
+        frame=cell("frame") or None,
+        findings=tuple(re.findall(r'[^][",\s]+', cell("findings", ""))),
     )
 
 

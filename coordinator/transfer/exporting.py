@@ -175,8 +175,8 @@ class Export:
         async for snapshot in snapshots:
             await self._storage.cycles(snapshot.namespace)  # an entry's importance depends on them
             async for page in self._pages(snapshot):
-                entries = (self._storage.entry(stored.stack[0]) for stored in page)
-                yield "".join(map(sheet.entry_row, entries)).encode()
+                tops = [stored.stack[0] for stored in page]
+                yield "".join(map(sheet.entry_row, map(self._storage.entry, tops), tops)).encode()
 
     async def _markdown(self, snapshots: _Each) -> AsyncIterator[bytes]:
         gap = ""

@@ -26,7 +26,7 @@ from continuum.model.batch import Put
 from continuum.model.record import Record, Viewpoint
 from coordinator.transfer import conversations
 from coordinator.transfer.copying import Copying
-from coordinator.transfer.placing import Placer, record_of
+from coordinator.transfer.placing import Placer, linked, record_of
 from coordinator.transfer.reports import ImportedFile, ImportReport, Progress
 from coordinator.transfer.selection import ANYWHERE, EVERYTHING, Bounds, Selection
 
@@ -262,7 +262,7 @@ class Import:
             remarks.append(f"Left out {too_long:,} of its messages, each for being over 1 MiB.")
 
         async def write() -> None:
-            await self._add(records)
+            await self._add_linked(notes, records)
             findings, withheld = await self._observe(chats, name, scope)
             kinds.update(findings)
             if withheld:
@@ -298,12 +298,26 @@ class Import:
         self._counts["done"] += done
         self._progress(self._counts["done"], self._counts["total"])
 
-    async def _add(self, records: Sequence[Record]) -> None:
-        for _, run in groupby(records, attrgetter("namespace")):
+    async def _add_linked(self, notes: Sequence[Note], records: Sequence[Record]) -> None:
+        """Findings come first, so that no turn is linked to one that the store lacks."""
+        rows = [(record, note.findings) for note, record in zip(notes, records, strict=True)]
+        quoted = {turn.owner.entry_id(key) for turn, keys in rows for key in keys}
+        findings = (record.with_state(quoted=True) for record in records if record.id in quoted)
+        held = {each.id: each for each in await self._add(findings) if each.state.quoted}
+        await self._add(linked(each, keys, held) for each, keys in rows if each.id not in quoted)
+
+    async def _add(self, records: Iterable[Record]) -> list[Record]:
+        """Returns the entries that now say the same."""
+        held = []
+        for namespace, run in groupby(records, attrgetter("namespace")):
             for batch in _batches(run):
-                new = [record for record in await self._placer.place(batch) if not record.version]
-                await self._write(batch[0].namespace, [Saved((record,)) for record in new])
+                live = [record for record in batch if settled(record, self._storage.now())]
+                self._counts["expired"] += len(batch) - len(live)
+                placed = await self._placer.place(live)
+                await self._write(namespace, [Saved((new,)) for new in placed if not new.version])
                 self._advance(len(batch))
+                held += placed
+        return held
 
     async def _write(self, namespace: str, saved: list[Saved]) -> None:
         """Create these keys. One that another process creates first is left to it."""

@@ -13,7 +13,7 @@ from continuum.engine.storage import Storage
 from continuum.formats.documents import folded
 from continuum.formats.markdown.headings import heading_of
 from continuum.formats.notes import Note
-from continuum.model import checks, requests
+from continuum.model import checks, requests, turns
 from continuum.model.ageing import IN_USE, traced
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record, Viewpoint, digest
@@ -36,7 +36,7 @@ def record_of(
     storage: Storage,
     cycles: Mapping[str, int],
 ) -> Record:
-    """Durable, and without expiry. Raises `InvalidInput` as a put of the same would."""
+    """A durable entry. Raises `InvalidInput` as a put of the same would."""
     now = storage.now()
     writer = Viewpoint(
         checks.name("namespace", note.namespace or view.namespace),
@@ -49,7 +49,7 @@ def record_of(
         storage.settings,
         now,
         note.content,
-        key=note.key or requests.content_key(checks.content(note.content)),
+        key=note.key or _text_key(checks.content(note.content), is_turn=note.is_turn),
         tier=Tier.SLOW if note.heat in IN_USE else Tier.GLACIAL,
         kind=note.kind,
         scope=note.scope or scope,
@@ -57,7 +57,8 @@ def record_of(
         metadata={"source": source} | note.metadata,
         author=note.author,
         confidence=note.confidence,
-        ttl=None,
+        ttl=None if note.expires_at is None else max(1, note.expires_at - now),
+        index=note.index,
     ).record
     created = now if note.created_at is None else min(now, note.created_at)
     cycle = cycles.get(record.counter, 0) - note.idle_cycles
@@ -68,12 +69,16 @@ def record_of(
         occurred_at=note.occurred_at,
         base=note.base,
         half_life=note.half_life,
+        role=note.role and checks.name("role", note.role),
+        zone=note.zone and checks.time_zone("zone", note.zone),
+        frame=note.frame and checks.name("frame", note.frame),
     )
     return traced(
         record,
         now,
         "imported",
         heat=note.heat,
+        expires_at=note.expires_at,
         pinned=note.pinned,
         resolved=note.resolved,
         reads=note.reads,
@@ -81,6 +86,19 @@ def record_of(
         read_cycle=cycle,
         review=None if note.heat is Heat.FORGOTTEN else cycle,
     )
+
+
+def linked(turn: Record, keys: Iterable[str], findings: Mapping[str, Record]) -> Record:
+    """The turn, with spans for those of the keys that `findings` has under their ids."""
+    link = turns.with_origin if turn.by_user else turns.with_echoes
+    for key in keys:
+        if finding := findings.get(turn.owner.entry_id(key)):
+            turn = link(turn, key, finding.content)
+    return turn
+
+
+def _text_key(content: str, *, is_turn: bool) -> str:
+    return (f"{turns.TURN}:" if is_turn else "") + requests.content_key(content)
 
 
 def _plain(record: Record) -> str:
@@ -97,7 +115,7 @@ def _source(record: Record) -> str:
 
 
 def _is_keyless(record: Record) -> bool:
-    return record.key == requests.content_key(record.content)
+    return record.key == _text_key(record.content, is_turn=record.is_turn)
 
 
 def _row(record: Record) -> tuple[Owner, str, str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from continuum.formats import values
 from continuum.formats.files import located
-from continuum.formats.markdown import statuses, wording, writer
+from continuum.formats.markdown import chat, statuses, wording, writer
 from continuum.formats.markdown.blanks import is_blank, without_scripts
 from continuum.formats.markdown.headings import closes, heading_in, kind_named, negates, topic_of
 from continuum.formats.markdown.outline import (
@@ -231,6 +231,8 @@ class _Place(NamedTuple):
         if topic and (topic.firm or not self.firm):
             # A document's title is a weaker hint than any heading inside it.
             place = place._replace(kind=topic.kind, firm=topic.firm and not is_title, closed=False)
+        if chat.is_section(title):  # no word of a turn may give it a kind
+            place = place._replace(kind=Kind.OBSERVATION, firm=True, headed=True)
         if self.kind is Kind.DECISION and is_deliberation(title):
             # An option that was only weighed must not read like the one that was taken.
             warning = f"{place.titles[-1]}: "
@@ -292,7 +294,7 @@ def _started(note: Note) -> Note:
     if section.endswith(writer.RETRACTED):
         marks = {retirement.RETRACTED: "it was no longer true when it was exported"}
         return replace(note, heat=Heat.FORGOTTEN, metadata=note.metadata | marks)
-    if section.endswith(writer.FORGOTTEN):
+    if section.endswith((writer.FORGOTTEN, writer.PASSING)):
         return replace(note, heat=Heat.FORGOTTEN)
     return note if note.heat is Heat.COLD else replace(note, heat=Heat.HOT)
 

@@ -4,33 +4,52 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from continuum.formats.markdown import chat
+from continuum.model import speech, turns
 from continuum.model.entry import Heat, Kind
-from continuum.model.record import Record
+from continuum.model.record import Life, Record
 from continuum.model.retirement import is_retired
 
 # The ends of the headings over entries that are out of use. An import reads them too.
 FORGOTTEN, RETRACTED = " (forgotten)", " (no longer true)"
+# The same for findings that must not outlast their conversation or deadline, which a page lacks.
+PASSING = " (for one conversation or a set time)"
 _STARTS_BLOCK = re.compile(r"^\d+(?=[.)]\s)|^(?=[#><]|[-+*]\s|[-*_ ]{3,}$|```|~~~|\[[ xX]\])")
 
 
 def item(record: Record) -> str:
     """Further lines are indented, so that no text can end the item or start a section."""
     first, *rest = record.content.strip().splitlines()
+    if record.is_turn:
+        first = chat.speaker(record) + first
     first = _STARTS_BLOCK.sub(r"\g<0>\\", first, count=1)
     box = "[x] " if record.state.resolved else ""
     return "\n".join([f"- {box}{first}", *(f"  {line}".rstrip() for line in rest)]) + "\n"
 
 
+def _state(record: Record) -> str:
+    if is_retired(record):
+        return RETRACTED
+    if record.state.heat is Heat.FORGOTTEN or not record.in_prompts:
+        return FORGOTTEN
+    ends = record.state.life is Life.FIXED or speech.CONVERSATION in record.tags
+    return PASSING if ends and turns.EXTRACTED in record.tags else ""
+
+
 def page(title: str, records: Iterable[Record], headings: Mapping[Kind, str]) -> Iterator[str]:
-    """A section for each kind, in the order of `headings`, and then the entries out of use."""
-    sections: dict[tuple[str, Kind], list[str]] = defaultdict(list)
+    """A section for each kind, in the order of `headings`, and for each day's turns.
+
+    The entries that are out of use come last.
+    """
+    sections: dict[tuple[str, str], list[str]] = defaultdict(list)
     for record in records:
         kind = record.kind if record.kind in headings else Kind.OBSERVATION
-        forgotten = FORGOTTEN if record.state.heat is Heat.FORGOTTEN else ""
-        sections[RETRACTED if is_retired(record) else forgotten, kind].append(item(record))
+        heading = chat.heading(record) if record.is_turn else headings[kind]
+        sections[_state(record), heading].append(item(record))
+    days = sorted({heading for _, heading in sections}.difference(headings.values()))
     yield f"# {' '.join(title.split())}\n"
-    for state in ("", FORGOTTEN, RETRACTED):
-        for kind, heading in headings.items():
-            if listed := sections.get((state, kind)):
+    for state in ("", PASSING, FORGOTTEN, RETRACTED):
+        for heading in (*headings.values(), *days):
+            if listed := sections.get((state, heading)):
                 yield f"\n## {heading}{state}\n\n"
                 yield from listed
