@@ -74,8 +74,8 @@ class Bookmark:
     Attributes:
         shown: A digest of each of the `lines` of context that it holds, and whether it has been
             `compacted`. Without it, some lines are shown again.
-        place: How far its transcript is stored. Without it, the transcript is read again, which
-            stores nothing twice.
+        place: How far its transcript is stored, and where in it secrets and private text were
+            `told`. Without it, the transcript is read again, which stores nothing twice.
         requests: By its digest, whether each request to remember has been carried out.
     """
 

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from continuum import InvalidInput
 from continuum.formats.tools.chats import starts_unattended_log
 from coordinator.apps.agents.bookmarks import Bookmark, Note, asked, digest
+from coordinator.apps.agents.echoes import Echoes
 from coordinator.apps.agents.hosts import Moment, warn
 from coordinator.apps.agents.requests import Request, request_in
 from coordinator.extraction.messages import Message, message_of, sound_text, without_narration
@@ -28,6 +30,9 @@ _QUICK_CHARACTERS = 10_000  # a message up to this length is never the cause
 _PIECE_CHARACTERS = 200_000
 _PIECE_MESSAGES = 1000
 _CHECKED_BYTES = 256
+_NOT_STRUCTURE = re.compile(rb'[^"{}\n]')
+
+Piece = dict[int, Message]  # by the offset of each one's line
 
 
 def is_unattended(transcript: Path) -> bool:
@@ -48,17 +53,18 @@ async def store_new_lines(
     """False if lines were left for a later hook, as when `time.monotonic` passed `until`."""
     if not transcript.exists() or is_unattended(transcript):
         return True
-    for is_first, piece in new_pieces(transcript, bookmark.place):
+    for is_first, piece, echoes in new_pieces(transcript, bookmark.place):
         timeouts = bookmark.place.read().get("timeouts", 0)
         # The user waits for a start, so it leaves a piece that is known to be slow.
         if time.monotonic() > until or (timeouts and moment is Moment.START):
             return False
-        messages = [await _without_request(m, bookmark.requests, carry_out) for m in piece]
-        messages = _without_longest(without_narration(messages), timeouts + 1 - _TIMEOUTS)
+        said = _without_longest(piece, timeouts + 1 - _TIMEOUTS)
+        kept = [await _without_request(m, bookmark.requests, carry_out) for m in said.values()]
         # At the deadline the process ends with no clean-up, so a timeout is counted beforehand.
         # A hook at the end has too little time for its timeout to tell anything.
         bookmark.place.update(timeouts=timeouts + (moment is not Moment.END))
         try:
+            messages = list(map(echoes.without, said, said.values(), without_narration(kept)))
             await _observe(project, messages, transcript.name, whole=is_first)
         except Exception:
             bookmark.place.update(timeouts=timeouts)
@@ -66,12 +72,13 @@ async def store_new_lines(
     return True
 
 
-def _without_longest(messages: list[Message], count: int) -> list[Message]:
-    long = [message for message in messages if len(message.text) > _QUICK_CHARACTERS]
-    for message in heapq.nlargest(count, long, key=lambda message: len(message.text)):
-        warn(f"a message of {len(message.text):,} characters takes too long, and was skipped.")
-        messages = [each for each in messages if each is not message]
-    return messages
+def _without_longest(piece: Piece, count: int) -> Piece:
+    long = [(len(m.text), at) for at, m in piece.items() if len(m.text) > _QUICK_CHARACTERS]
+    left = dict(piece)
+    for length, offset in heapq.nlargest(count, long):
+        warn(f"a message of {length:,} characters takes too long, and was skipped.")
+        del left[offset]
+    return left
 
 
 async def _without_request(
@@ -110,36 +117,43 @@ async def _observe(
         await _observe(project, messages[middle:], source, whole=False)
 
 
-def new_pieces(transcript: Path, place: Note) -> Iterator[tuple[bool, list[Message]]]:
+def new_pieces(transcript: Path, place: Note) -> Iterator[tuple[bool, Piece, Echoes]]:
     """The unread messages of a log a piece at a time, each with whether it is the log's first.
 
-    A piece counts as read once the next is asked for, so a hook that fails to store one gets it
-    again.
+    The `Echoes` know the log up to the piece, and are to be given its messages. A piece counts as
+    read once the next is asked for, so a hook that fails to store one gets it again.
     """
     with transcript.open("rb") as file:
 
         def digest_before(offset: int) -> str:
+            """Of the lines' structure alone, or a guess of a secret could be tested against it."""
             file.seek(max(0, offset - _CHECKED_BYTES))
-            return digest(file.read(min(offset, _CHECKED_BYTES)))
+            return digest(_NOT_STRUCTURE.sub(b" ", file.read(min(offset, _CHECKED_BYTES))))
 
         saved = place.read()
         start = saved.get("offset", 0)
         if digest_before(start) != saved.get("before"):  # the log was written anew
             start = 0
+        echoes = Echoes()
+        for offset, spans in saved.get("told", ()) if start else ():
+            file.seek(offset)
+            with suppress(ValueError):  # that line has been changed since
+                if message := _message(file.readline(LINE_BYTES + 1)):
+                    echoes.recall(offset, message, spans)
         while True:
             file.seek(start)
             messages, end = _piece(file)
             if end == start:
                 return
             if messages:
-                yield start == 0, messages
-            place.update(offset=end, before=digest_before(end), timeouts=0)
+                yield start == 0, messages, echoes
+            place.update(offset=end, before=digest_before(end), told=echoes.places, timeouts=0)
             start = end
 
 
-def _piece(file: BinaryIO) -> tuple[list[Message], int]:
+def _piece(file: BinaryIO) -> tuple[Piece, int]:
     """The next messages, and the offset after them."""
-    messages: list[Message] = []
+    messages: Piece = {}
     skipped: dict[str, int] = {}
     characters, end = 0, file.tell()
     while characters < _PIECE_CHARACTERS and len(messages) < _PIECE_MESSAGES:
@@ -155,7 +169,7 @@ def _piece(file: BinaryIO) -> tuple[list[Message], int]:
             skipped[str(cause)] = skipped.get(str(cause), 0) + 1
         else:
             if message is not None and (message.role or message.shell):
-                messages.append(message)
+                messages[end] = message
                 characters += len(message.text)
         end = file.tell()
     for reason, count in skipped.items():

@@ -9,7 +9,7 @@ import pytest
 from continuum import InvalidInput, TierUnavailable
 from continuum.sync import ContinuumMemory
 from coordinator import MemoryCoordinator
-from coordinator.apps.agents import bookmarks, briefing, hook, transcripts
+from coordinator.apps.agents import bookmarks, briefing, echoes, hook, transcripts
 from coordinator.apps.agents.bookmarks import Note, Unstored
 from coordinator.apps.agents.hosts import Event, Moment, native, read_event
 from coordinator.apps.cli.store import Store
@@ -166,7 +166,8 @@ def test_only_the_new_whole_lines_of_a_log_are_read(tmp_path):
 
     def read(text):
         log.write_text(text)
-        return [each.text for _, piece in transcripts.new_pieces(log, place) for each in piece]
+        pieces = transcripts.new_pieces(log, place)
+        return [each.text for _, piece, _ in pieces for each in piece.values()]
 
     assert read(line_of("one") + line_of("two")[:9]) == ["one"]
     assert read(line_of("one") + line_of("two").strip()) == ["two"]
@@ -352,3 +353,54 @@ async def test_a_fork_does_not_bring_back_a_rule(tmp_path, monkeypatch, whom, ke
     await fork.stop(first.work.transcript.read_text(), line_of("Carry on."))
     stored = await fork.stored() + await fork.stored("user")
     assert "Carry on." in stored and "French" not in stored
+
+
+TOLD = [
+    ("The DB password is Tr0ub4dor-x91. Check the connection.", "Checking."),
+    ("<private>The customer is Zorblax Industries</private> Draft it.", "Drafted for Zorblax."),
+    ("Open the vault.", "What is the password?"),
+    ("swordfish", "It is open."),
+    ("Did it work?", "Yes, I connected with Tr0ub4dor-x91 and swordfish."),
+    ("Add the header.", "I put Zorblax at the top. It is blue."),
+    ("Try Tr0ub4dor-x91 on staging too.", "That works."),
+]
+
+
+@pytest.mark.parametrize("timed", [True, False])
+@pytest.mark.parametrize("lines_a_hook", [1, 2, 5])
+async def test_a_later_turn_does_not_repeat_what_was_withheld(tmp_path, home, timed, lines_a_hook):
+    said = [pair for turn in TOLD for pair in zip(turn, ("user", "assistant"), strict=True)]
+    lines = [line_of(*each, ts=1.7e9 + n if timed else None) for n, each in enumerate(said)]
+    hooks = InProcess(tmp_path)
+    for start in range(0, len(lines), lines_a_hook):
+        await hooks.stop(*lines[start : start + lines_a_hook])
+    turns = await hooks.turns()
+    assert {
+        "The DB password is [withheld]. Check the connection.",
+        "Yes, I connected with [withheld] and [withheld].",
+        "[private] It is blue.",
+        "Try [withheld] on staging too.",
+    } <= set(turns)
+    notes = "".join(file.read_text() for file in home.rglob("*.place"))
+    for word in ("Tr0ub4dor", "Zorblax", "swordfish"):
+        assert word not in await hooks.stored() + notes
+
+    bookmarks.Bookmark(hooks.store, "a").place.path.unlink()
+    await hooks.stop()
+    await InProcess(tmp_path, "fork").stop(*lines)
+    assert await hooks.turns() == turns
+
+
+async def test_a_bookmark_is_the_same_for_any_secret_and_does_not_grow(tmp_path, monkeypatch):
+    places = []
+    for secret in ("Tr0ub4dor-x91", "Xy7pq2mar-k55"):
+        hooks = InProcess(tmp_path, secret)
+        await hooks.stop(line_of("Fine.") * 50, line_of(f"The password is {secret}."))
+        places.append(bookmarks.Bookmark(hooks.store, secret).place.read())
+    assert places[0] == places[1]
+    assert len(places[0]["told"]) == 1
+
+    searched = []
+    monkeypatch.setattr(echoes, "redacted", lambda text, _: searched.append(text) or (text, ()))
+    await hooks.stop(line_of("Go on."))
+    assert searched == ["Go on."]
