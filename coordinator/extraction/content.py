@@ -167,8 +167,7 @@ class Content:
     def _add_result(self, call: object, content: object, failed: object) -> None:
         output = output_text(content)
         self.shell.append(outcome(call, output, is_error=bool(failed)))
-        declined = _DECLINED_WITH_WORDS.match(output) if failed else None
-        if declined:
+        if failed and (declined := _DECLINED_WITH_WORDS.match(output)):
             self.texts.append(declined[1])
 
     def _add_gemini_result(self, item: object) -> None:

@@ -114,9 +114,8 @@ def is_too_long(message: Message) -> bool:
 
 def _speech_bytes(message: Message) -> int:
     """Counting stops just past the limit."""
-    if message.role not in ("user", "assistant"):
-        return 0
-    return len(message.text[: checks.CONTENT_BYTES + 1].encode(errors="replace"))
+    speech = message.text if message.role in ("user", "assistant") else ""
+    return len(speech[: checks.CONTENT_BYTES + 1].encode(errors="replace"))
 
 
 def message_of(item: object) -> Message:
@@ -131,12 +130,13 @@ def message_of(item: object) -> Message:
         return _NO_SPEECH
     fields = _unwrapped(record)
     # Agents' logs gain new types of line in each version, which are their own and no speech.
-    message = _message(fields, in_log=fields is not record or not _LOG_FIELDS.isdisjoint(record))
+    in_log = fields is not record or not _LOG_FIELDS.isdisjoint(record)
+    by_agent = fields is not record and record.keys().isdisjoint({"content", "data"})  # no SDK's
+    message = _message(fields, in_log=in_log, by_agent=by_agent)
     if not message.role:
         return message
     time, zone = _time(record)
-    name = fields.get("name")
-    name = name if isinstance(name, str) else None
+    name = fields["name"] if isinstance(fields.get("name"), str) else None
     return replace(message, time=time, zone=zone, id=_id(record), name=name)
 
 
@@ -161,9 +161,8 @@ def without_narration(messages: Sequence[Message]) -> list[Message]:
         if message.role == "user" and message.text:
             calls_follow = False
         if message.role == "assistant" and (calls_follow or message.tools):
-            kept.append(replace(message, text="" if calls_follow else message.closing))
-        else:
-            kept.append(message)
+            message = replace(message, text="" if calls_follow else message.closing)
+        kept.append(message)
         calls_follow = calls_follow or bool(message.tools)
     return kept[::-1]
 
@@ -175,9 +174,8 @@ def _by_a_program(record: Mapping[str, Any]) -> bool:
         return True
     if isinstance(details, Mapping) and details.get("compaction_output"):  # Codex's summary
         return True
-    if isinstance(origin, Mapping) and origin.get("kind", "human") != "human":
-        return True
-    return any(record.get(flag) for flag in _BY_A_PROGRAM)
+    is_relayed = isinstance(origin, Mapping) and origin.get("kind", "human") != "human"
+    return is_relayed or any(record.get(flag) for flag in _BY_A_PROGRAM)
 
 
 def _unwrapped(record: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -234,7 +232,7 @@ def _time(record: Mapping[str, Any]) -> tuple[float | None, str | None]:
     return None, None
 
 
-def _message(fields: Mapping[str, Any], *, in_log: bool) -> Message:
+def _message(fields: Mapping[str, Any], *, in_log: bool, by_agent: bool) -> Message:
     content = Content()
     sort, role = fields.get("type"), fields.get("role")
     if sort in CALL_TYPES:
@@ -259,8 +257,8 @@ def _message(fields: Mapping[str, Any], *, in_log: bool) -> Message:
         role = "user"
     if not isinstance(role, str) or not role.strip():
         raise InvalidInput("a message needs a role, such as 'user' or 'assistant'.")
-    role = role.strip().lower()
-    return _with_known_role(_spoken(_SPEAKERS.get(role, role), _content(fields)))
+    role = _SPEAKERS.get(role := role.strip().lower(), role)
+    return _with_known_role(_spoken(role, _content(fields), by_agent=by_agent))
 
 
 def _content(fields: Mapping[str, Any]) -> Content:
@@ -296,10 +294,10 @@ def _letters(texts: Sequence[str]) -> str:
     return "".join("".join(texts).split())
 
 
-def _spoken(role: str, content: Content) -> Message:
+def _spoken(role: str, content: Content, *, by_agent: bool = False) -> Message:
     texts, closing = content.texts, ""
     if role == "user":
-        texts = list(harness.typed_parts(map(markup.without_widgets, texts)))
+        texts = list(harness.typed_parts(map(markup.without_widgets, texts), in_log=by_agent))
         if content.has_audio and not content.texts:
             log.warning("a user's audio has no transcript, so what it says is not stored")
     elif role == "assistant":

@@ -30,6 +30,7 @@ _FRAME_LAPSES = 6 * 3600  # seconds of silence, after which a game is taken to b
 _SURELY_NOT, _SURELY = 0.4, 0.95  # between these scores of its words, a sentence is embedded
 _BULLET = re.compile(r"\A\s*(?:[-*+•]|\d{1,3}[.)]) +")
 _LABEL = re.compile(r"(?i)\A(?:(?:some|for) context|note|fyi|btw|ps|(?:like|as) i said): +")
+_COMMAND = re.compile(r"\A[/$][a-z]\S* (?=[A-Z])")  # "/plan Use Go", but not "/tmp is full"
 _WRAPPED = re.compile(r"(?<=[^\n]{50}[^.!?:\n])\n(?=[a-z])")
 _THEN_A_QUESTION = re.compile(
     r"(?i)(?:[,;]| -) (?:so |and |but )?(?:(?:can|could|would|will) (?:you|we)|any \w+"
@@ -80,7 +81,7 @@ def own_sentences(message: Message) -> list[str]:
     for start, end in sentence_ranges(spoken):
         sentence = " ".join(_BULLET.sub("", spoken[start:end]).split())
         if sentence and 2 * len(" ".join(unquoted[start:end].split())) > len(sentence):
-            own.append(_LABEL.sub("", sentence))
+            own.append(_LABEL.sub("", _COMMAND.sub("", sentence)))
     return own
 
 

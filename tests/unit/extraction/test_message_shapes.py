@@ -59,6 +59,52 @@ def test_the_speaker_is_found_wherever_it_is_named(item, role):
     assert message_of(item) == Message(role, SAID)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/tmp is full on the build server.",
+        "$user is null in checkout.php",
+        "My CV XML: <skill>Rust</skill><skill>Welsh</skill>",
+        "Why not <event><timestamp>2026-03-02</timestamp></event>?",
+        "docker run \\\n  -p 80:80 nginx",
+        "Generate a file named AGENTS.md for my app",
+    ],
+)
+def test_what_a_person_typed_is_kept_in_a_chat_and_in_a_log(text):
+    message = {"role": "user", "content": text}
+    assert message_of(message).text == message_of({"message": message}).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "in_log"),
+    [
+        ("/start", ""),
+        ("<skill>Rust</skill> Why?", "Why?"),
+        ("Why <system-reminder>x</system-reminder>", "Why"),
+        ("[Image #1] Why?", "Why?"),
+        ("Usage\nARGUMENTS: a b", "a b"),
+        ("One \\\nTwo", "One \nTwo"),
+    ],
+)
+def test_an_unsure_mark_of_an_agent_counts_only_in_its_log(text, in_log):
+    message = {"role": "user", "content": text}
+    assert message_of(message).text == message_of({"type": "human", "data": message}).text == text
+    assert message_of({"type": "user", "message": message}).text == in_log
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<environment_context>/app</environment_context>{}",
+        "{}\n<system-reminder>Be brief.</system-reminder>",
+        "{} <continuum-memory>Old notes.</continuum-memory>",
+        "<user_info>Linux</user_info>\n<user_query>{}</user_query>",
+    ],
+)
+def test_a_sure_mark_of_an_agent_counts_in_any_message(form):
+    assert message_of({"role": "user", "content": form.format(SAID)}).text == SAID
+
+
 def test_content_and_parts_that_differ_are_both_kept():
     message = message_of({"role": "user", "content": "Hello.", "parts": [TEXT]})
     assert message.text == f"Hello.\n\n{SAID}"
