@@ -93,7 +93,8 @@ _OPENS_A_TEXT = _any(
 # What a chat or a transcript puts before each turn: a time, mostly with a name, or an IRC nick.
 _STAMP = lazily(
     r"""
-    ^ (?: (?!\bI\b | \ [a-z]{1,20}\ [a-z]{1,20}\ ) [^\n!?] ){0,60}?
+    ^ (?: (?!\bI\b | \ [a-z]{1,20}\ [a-z]{1,20}\  | \ on\ \w{3,6}day
+             | \b[A-Za-z]{1,20}(?<!day)\ at\ \d) [^\n!?] ){0,60}?
       \b\d\d?:\d\d (?::\d\d)?+ (?:[.,]\d{3})? (?i:\s?[ap]m\b)?+
       (?: \W{0,3}?$ | \ -->.* | [^\n:]{0,60}[:>](?=\s) | [^\n\]]{0,16}\] )
     | ^ <[^\s<>]{1,20}>(?=\ )
@@ -101,7 +102,11 @@ _STAMP = lazily(
     re.VERBOSE | re.MULTILINE,
 )
 # Nobody types a stamp like these, so one is enough. Others may be the lines of a schedule.
-_PRINTED = _any(r"\d, [\d:]+(?:\s[ap]m)? - |\d[/.]\d.*\]|\w  [\d:]+\s[ap]m|-->|day at |to everyone")
+_PRINTED = lazily(
+    r"[/.]\d{2,4}, [\d:]{4,8}(?i:\s[ap]m)? - |\d[/.]\d.{0,60}\]|\w  [\d:]{4,8}\s(?i:[ap]m)"
+    r"|\d{3} -->|(?:To|Yester|  \w{3,6}|\u2014 [\w ]{3,11})day at |to Everyone"
+)
+_A_TIME = lazily(r"[^\n:.!?]{0,20}\d[:.]\d\d[^\n!?]{0,16}$", re.MULTILINE)
 _SPEECH = _any(r"\b(?:i|my|we|our|you)\b|(?: \w+){3}[.!?]")
 _CLOSING_REQUEST = _any(
     rf"\A\W*(?:(?:question|query|user):|(?:please )?{_WORK_ON_TEXT}\b)"
@@ -223,8 +228,9 @@ def _announced(
     for start, end in islice(spoken, _OPENING):
         odds = lead_in(text[start:end])
         label = _LABELS[max(_LABELS, key=odds.__getitem__)]
+        is_schedule = label == PREAMBLE and _A_TIME.match(text[start:end].partition(":")[2])
         probability = sum(odds[kind] for kind in _LABELS)
-        if probability > bars[apart or text[start:end].endswith("\n")]:
+        if not is_schedule and probability > bars[apart or text[start:end].endswith("\n")]:
             yield Frame(end if label in (PASTED, GHOSTWRITTEN) else start, len(text), label)
             return
 
@@ -249,8 +255,7 @@ def _introduced(text: str, turns: list[Range]) -> Iterator[Frame]:
         start = next(a for a, b in sentence_ranges(text) if b >= match.end())
         yield Frame(start, len(text), ROLE_PLAY)
     yield from (frame for frame in announced if frame.label != PASTED)
-    breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(text.rstrip())]
-    last = breaks[-1] if breaks else 0  # where the last paragraph starts
+    last = max((gap.end() for gap in _PARAGRAPH_BREAK.finditer(text.rstrip())), default=0)
     starts = [*_text_starts(text), *(start for start, _, label in announced if label == PASTED)]
     starts = [start for start in starts if text[start:].strip()]
     starts += [match.start()] if (match := _OPENS_A_TEXT.search(text)) else []
@@ -272,8 +277,8 @@ def _text_starts(text: str) -> Iterator[int]:
     if match := _INTRODUCES.search(text):
         yield match.end()
     for colon in _COLON.finditer(text):
-        # A colon that is followed by lower case on its line only goes on with the sentence.
-        goes_on = text[colon.end() :].lstrip(" \t")[:1].islower()
+        # A colon that is followed by lower case or a time on its line only goes on with that.
+        goes_on = (rest := text[colon.end() :].lstrip(" \t"))[:1].islower() or _A_TIME.match(rest)
         if _NAMES_A_TEXT.search(colon[1]) or not (goes_on or _ANNOUNCES_OWN.search(colon[1])):
             yield colon.end()
             break
