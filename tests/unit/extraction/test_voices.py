@@ -147,15 +147,13 @@ def test_what_binds_one_request_makes_no_finding(text):
         ("I live in Dover. Sorry, I mean Deal.", ["I live in Deal."]),
         ("I work at Northwind, no wait, Contoso.", ["I work at Contoso."]),
         ("My daughter is 7. Oops, I meant 8.", ["My daughter is 8."]),
-        ("I'm allergic to walnuts. Sorry, pecans.", ["I'm allergic to pecans."]),
+        ("I'm 34 years old. Sorry, 35.", ["I'm 35 years old."]),
         ("I prefer tabs. Actually, scratch that, I prefer spaces.", ["I prefer spaces."]),
         ("I live in York - I mean in Hull.", ["I live in Hull."]),
         ("I have 2 dogs and 4 hens. Oops, I meant 5 hens.", ["I have 2 dogs and 5 hens."]),
         ("I live in York with my wife. Sorry, I mean in Hull.", ["I live in Hull with my wife."]),
-        ("I'm a nurse in Leeds. Sorry, I mean doctor, not nurse.", ["I'm a doctor in Leeds."]),
-        ("I'm a nurse. Sorry, I mean an engineer.", ["I'm an engineer."]),
+        ("I live in York with Sam. Sorry, I mean Hull, not York.", ["I live in Hull with Sam."]),
         ("I live in Dover. My son is 7. Oops, I meant 8.", ["I live in Dover.", "My son is 8."]),
-        ("I'm vegetarian. I mean it.", ["I'm vegetarian."]),
         ("I'm on Debian 12, how do I install it?", ["I'm on Debian 12."]),
         ("Write a meal plan. I'm allergic to walnuts.", ["I'm allergic to walnuts."]),
         ("Until Friday, answer in French.", ["Until Friday, answer in French."]),
@@ -180,11 +178,39 @@ def test_what_is_kept_of_a_message(text, kept):
         "I live in Dover with my son. Sorry, I mean Tom.",
         "I live in Dover. Sorry, I mean I don't.",
         "I live in Dover. Sorry, typo.",
+        "I live in Dover. Scratch that.",
+        "I live in Dover. I'm allergic to peanuts. Sorry, I mean Deal.",
+        "I live in Berlin. Sorry, Claude.",
+        "My wife is called Sara. Sorry, Alexa.",
+        "My brother lives in Leeds. Sorry, I mean Tom.",
+        "I like tea. Sorry, I mean hate.",
+        "I love Rust. Sorry, I mean HATE.",
+        "I'm a nurse. Sorry, I mean engineer.",
+        "I'm a Londoner. Sorry, I mean Australian.",
+        "I have one daughter. Sorry, I mean two.",
+        "Always use emojis. I mean never.",
         "Draw a lighthouse. Sorry, I mean something taller. Avoid people.",
     ],
 )
 def test_an_unclear_correction_makes_no_finding(text):
     assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    ("fact", "rest"),
+    [
+        ("I'm vegetarian.", "I mean it."),
+        ("I'm allergic to peanuts.", "I meant to tell you earlier."),
+        ("I'm allergic to peanuts.", "I mean really allergic."),
+        ("I'm allergic to shellfish.", "Can you find a pasta recipe? Make that vegan."),
+        ("I have two kids.", "Book a table for four. Make that five."),
+        ("I live in Leeds.", "Book a train to London. Sorry, I mean Paris."),
+        ("I live in Leeds.", "I meant no offence."),
+        ("Never use emojis.", "I mean never."),
+    ],
+)
+def test_a_finding_outlasts_words_that_do_not_correct_it(fact, rest):
+    assert found(f"{fact} {rest}") == [fact]
 
 
 async def test_a_game_goes_on_across_calls_until_it_ends(memory, coordinator, clock):
