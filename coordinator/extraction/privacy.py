@@ -5,6 +5,7 @@ import re
 from continuum.text.sameness import subject_stems
 from continuum.text.sentences import sentences_of
 from continuum.text.small_talk import is_small_talk
+from continuum.text.terms import STOP_WORDS
 from coordinator.forgetting import LAST_MESSAGE, topic_in
 
 PRIVATE = "[private]"  # stands where such text was
@@ -48,7 +49,8 @@ class Privacy:
             hidden = re.sub(r"(?i)</?private>", ", ", hidden)
             self._whole = is_private(kept)
             self._stems = subject_stems(hidden) - subject_stems(kept)
-            self._details |= set(_DETAIL.findall(hidden)) - set(_DETAIL.findall(kept))
+            details = set(_DETAIL.findall(hidden)) - set(_DETAIL.findall(kept))
+            self._details |= {word for word in details if word.lower() not in STOP_WORDS}
         if order is not None and _ENDS_THERE.match(untagged, order.end()):
             # Said first, "don't store that" is about the last message too, so `observe` needs it.
             *before, opening = sentences_of(untagged[: order.end()].strip())

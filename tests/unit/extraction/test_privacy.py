@@ -19,13 +19,13 @@ async def stored(store):
 
 
 async def test_tagged_text_and_its_echo_are_left_out(memory, coordinator):
-    history = [*TAGGED, *chat("Shorter.", "Done. Good luck with Halcyon!")]
+    history = [*TAGGED, *chat("Shorter.", "The end. Good luck with Halcyon!")]
     assert (await coordinator.observe(history)).withheld == 3
     assert await contents(memory) == [
         "[private] Draft a neutral agenda.",
         "Here is an agenda. [private]",
         "Shorter.",
-        "Done. [private]",
+        "The end. [private]",
     ]
     for again in (history, history[1:]):
         assert (await coordinator.observe(again)).turns == ()
