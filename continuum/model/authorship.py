@@ -30,8 +30,6 @@ def edited(old: Record, new: Record, editor: Viewpoint) -> Record:
     hand = Writer(editor.profile, editor.session)
     if new.content != old.content:
         new = replace(new, profile=editor.profile, session=editor.session, round=editor.round)
-        if new.author == old.author:
-            new = replace(new, author=next_author(old, editor.profile))
     # A draft leaves no history, so the next version has to name those who wrote it.
     writers = [] if old.durable else [*old.editors, old.writer]
     if said(new) != said(old):

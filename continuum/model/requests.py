@@ -272,6 +272,7 @@ def edited(
     fields = dict(edit.fields, updated_at=now)
     if fields.get("content", record.content) != record.content:
         fields["search_text"] = None
+        fields.setdefault("author", authorship.next_author(record, editor.profile))
     state = dict(edit.state, read_at=now)
     if "life" in state:
         state["expires_at"] = None if state["ttl"] is None else now + state["ttl"]
