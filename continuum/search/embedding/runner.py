@@ -210,6 +210,6 @@ class Model:
             return await made if inspect.isawaitable(made) else made
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False)  # a search may still wait for what is queued
         if self._owned and (close := getattr(self.embedder, "close", None)) is not None:
             close()

@@ -1,10 +1,12 @@
 """Changing a store's model: resumed, searched meanwhile, and written to meanwhile."""
 
 import asyncio
+import threading
 
 import pytest
 
 from continuum import TierUnavailable
+from continuum.search.embedding.runner import Model
 from tests.helpers import WordEmbedder, eventually, found
 
 pytestmark = pytest.mark.servers
@@ -103,3 +105,19 @@ async def test_another_process_follows_the_change(open_memory):
     assert await found(other, "dog") == []
     await first.reindex("minilm")
     assert await eventually(lambda: found(other, "dog")) == ["pet"]
+
+
+async def test_a_model_that_is_put_aside_cancels_no_caller():
+    free = threading.Event()
+
+    class Held(WordEmbedder):
+        def embed(self, texts):
+            free.wait()
+            return super().embed(texts)
+
+    model = Model(Held(), timeout=60)
+    calls = [asyncio.create_task(model.embed([word])) for word in ("one", "two", "queued")]
+    await asyncio.sleep(0)
+    model.close()
+    free.set()
+    assert [len(matrix) for matrix in await asyncio.gather(*calls)] == [1, 1, 1]
