@@ -42,7 +42,7 @@ def words_of(context):
 
 
 @pytest.mark.parametrize(
-    "task", ["hi", "Thanks a lot!", "Good morning, how are you?", "ok 👍", "?"]
+    "task", ["hi", "Thanks a lot!", "Good morning, how are you?", "ok 👍", "?", "hows things"]
 )
 async def test_small_talk_gets_the_hot_set_alone(memory, coordinator, task):
     await memory.remember("Answer in metric units", kind="preference")
@@ -50,7 +50,9 @@ async def test_small_talk_gets_the_hot_set_alone(memory, coordinator, task):
     assert words_of(await coordinator.context(task)) == ["Answer in metric units"]
 
 
-@pytest.mark.parametrize("task", ["What's on today?", "Who is my friend?", "Did I meet him?"])
+@pytest.mark.parametrize(
+    "task", ["What's on today?", "Who is my friend?", "Did I meet him?", "Any meetings today?"]
+)
 def test_a_question_in_the_words_of_small_talk_is_none(task):
     assert not is_small_talk(task)
 
