@@ -26,6 +26,7 @@ _TELLING = frozenset(
     | {"name", "title", "subject", "person", "customer", "project"}
 )
 _field = lru_cache(maxsize=1024)(folded)
+_Held = tuple[Record, dict[str, str]]
 
 
 def record_of(
@@ -130,7 +131,8 @@ class Placer:
         self._storage = storage
         self._viewpoint = viewpoint
         # For a saying, the entries that have it, each with its `_fields`.
-        self._said: dict[str, list[tuple[Record, dict[str, str]]]] = {}
+        self._said: dict[str, list[_Held]] = {}
+        self._by_value: dict[tuple[str, str], dict[str, list[_Held]]] = {}  # for a saying's field
         # For a saying and a file, the headings that the file has it under.
         self._headings: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._placed: dict[str, Record] = {}
@@ -151,6 +153,7 @@ class Placer:
     async def survey(self, records: Iterable[Record]) -> None:
         """Find which of these the view already says, under whatever key."""
         kinds: set[Kind] = set()
+        self._by_value.clear()
         for record in records:
             kinds.add(record.kind)
             saying = _saying(record)
@@ -187,7 +190,7 @@ class Placer:
         if telling and (copies := known.get(record.owner.entry_id(spares[-1]))):
             return copies[0]
         owners = (record.owner, Owner(record.namespace, Scope.SHARED, ""))
-        for same, fields in reversed(self._said.get(_saying(record), ())) if keyless else ():
+        for same, fields in reversed(self._candidates(_saying(record), telling)) if keyless else ():
             if _fits(fields, telling) and same.owner in owners and self._same_subject(same, record):
                 return same
         for key in (own, *spares):
@@ -205,6 +208,18 @@ class Placer:
                 return replace(earlier, version=-1) if earlier else copies[0]
         self._placed[name] = record = replace(record, key=key)
         return record
+
+    def _candidates(self, saying: str, telling: Mapping[str, set[str]]) -> list[_Held]:
+        """The entries with this saying, narrowed by the field that rules out most of them."""
+        narrowest = [held := self._said.get(saying, [])]
+        for name, allowed in telling.items() if len(held) > 1 else ():
+            if (index := self._by_value.get((saying, name))) is None:
+                index = self._by_value[saying, name] = {}
+                for each in held:
+                    index.setdefault(each[1].get(name, ""), []).append(each)
+            fitting = [index.get(value, []) for value in sorted(allowed)]
+            narrowest = min(narrowest, fitting, key=lambda lists: sum(map(len, lists)))
+        return [each for some in narrowest for each in some]
 
     def _keys(self, record: Record) -> list[str]:
         """Its own key, and spares for when another text, heading or row holds that."""

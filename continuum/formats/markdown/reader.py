@@ -79,8 +79,9 @@ _TAGGED = re.compile(
     r"decisions?|lessons?(?: learned)?|blockers?|to ?do|(?:open )?questions?|preference|correction"
 )
 _DIRECTIVE = re.compile(
-    r"(?:\d+ )*(?:we )?(?:use(?! cases?\b| of\b)|adopt|choose|chose|prefer|keep|drop|switch|move"
-    r"|migrate|replace|deploy|store|run|stop|always|never|dont|do not)(?: \w+)+"
+    r"(?:\d+ )*(?:we )?(?:use(?! cases?\b| of\b)|adopt|choose|chose|prefer|drop|migrate|replace"
+    r"|(?:keep|switch|move|deploy|store|run|stop) \w+"  # "Store layout" is only a title
+    r"|always|never|dont|do not)(?: \w+)+"
 )
 _POINTS_BELOW = re.compile(r"\b(?:do|doing|use|this|these|following|in mind|again)$")
 _HEADINGS_NAMED = 5
