@@ -93,7 +93,9 @@ _DID_UNTIL = re.compile(
 )
 _WEEKDAY_RANGE = re.compile(rf"(?i)\b({_WEEKDAY})(?: (?:to|through|until|till?|-) |-){_WEEKDAY}\b")
 _WEEK = re.compile(r"(?i)\b(last|this|next) week\b")
-_ONCE = re.compile(r"(?i)\b(?:will|ll be|away|a?m \w+ing|(?:this|next) \w+day)\b")
+_ONCE = re.compile(
+    r"(?i)\b(?:will|ll be|away|a?m (?:\w+ing|in|on)|(?:this|next) \w+day|\w+day (?:until|till))\b"
+)
 _CLAUSE = re.compile(r"[^.!?;\n]+")
 _READ_FOR_DATES = 20_000  # characters of one text
 _BACK = {"last": 1, "next": -1, "coming": -1}

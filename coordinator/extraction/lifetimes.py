@@ -72,7 +72,8 @@ def _deadline(sentence: str, at: float, zone: str | None) -> tuple[str, float] |
         if lead is None:
             continue
         is_under_way = first <= dates.day(at, zone)
-        if is_under_way and (has_ended or _GONE_BY.search(text, start, end)):
+        is_over = has_ended and "end of" not in lead[0]
+        if is_under_way and (is_over or _GONE_BY.search(text, start, end)):
             continue  # "I didn't know until today" and "for the past two years" end nothing
         if lead[0].lower().startswith(("until", "til", "up until")):
             # "Until next week" ends where that week starts.
