@@ -15,7 +15,7 @@ _THIS = r"(?:any of )?(?:this|that|it|the following|what (?:follows|i.m about to
 _NOT_TO_BE_STORED = re.compile(
     r"(?im)(?:^|[^\w\s]|\b(?:please|pls|so|but|and|just|also|btw|this is|strictly)\b) *(?:"
     r"(?:(?:do not|don.?t|never) (?:\w+ or )?|i (?:don.?t|do not) want you to )"
-    rf"(?:store|save|record|remember|memori[sz]e|retain|log|keep a record of) {_THIS}"
+    rf"(?:store|save|record|remember|memori[sz]e|retain|log(?= this)|keep a record of) {_THIS}"
     r"(?: (?:message|one|part|bit|info\w*|conversation|chat))?"
     r"(?: (?:(?:in|to) (?:your )?memory|anywhere|please|ok|okay))*"
     rf"|(?:keep|leave) {_THIS} out of (?:your )?memory|off the record"
@@ -29,6 +29,11 @@ _DETAIL = re.compile(r"\w*\d\w*|(?<=[\w,:] )[A-Z]\w+")  # a number, or a name in
 def is_private(text: str) -> bool:
     """Whether nothing else is left of a message."""
     return PRIVATE in text and re.search(r"\w", text.replace(PRIVATE, "")) is None
+
+
+def has_private_part(text: str) -> bool:
+    """By its tags alone. In a note, "don't store it" is a rule about something else."""
+    return _TAGGED.search(text) is not None
 
 
 class Privacy:

@@ -11,7 +11,7 @@ from coordinator import MemoryCoordinator
 from coordinator.admin.known_texts import is_known
 from coordinator.apps.mcp.payloads import hits_within, lifetime, moment, shown, stored_beside
 from coordinator.apps.neighbours import nearest_to
-from coordinator.extraction.privacy import Privacy
+from coordinator.extraction.privacy import has_private_part
 from coordinator.extraction.secrets import credential_in
 
 __all__ = ["Limit", "MemoryTools", "shown"]
@@ -44,10 +44,10 @@ def _refuse_confidential(*texts: str | None) -> None:
                 f"Nothing was stored, because the text holds {found}. Leave the value out, and "
                 "say where it is kept instead."
             )
-        if Privacy().of_user(text) != text:
+        if has_private_part(text):
             raise InvalidInput(
-                "Nothing was stored, because the text has a part that is marked as private, or as "
-                "not to be stored. Leave that part out."
+                "Nothing was stored, because the text has a part that is marked as private. Leave "
+                "that part out."
             )
 
 

@@ -190,8 +190,8 @@ async def test_a_credential_is_refused_but_not_a_hash_or_an_id(coordinator, memo
 
 
 @embedded
-@pytest.mark.parametrize("text", ["<private>For Zorblax</private>", "Off the record, I quit."])
-async def test_private_text_is_refused(coordinator, memory, text):
+async def test_private_text_is_refused(coordinator, memory):
+    text = "<private>For Zorblax</private>"
     async with Client(build(coordinator, writable=True)) as client:
         key = (await call(client, "remember", content="Invoices are PDF."))["key"]
         for tool, arguments in (

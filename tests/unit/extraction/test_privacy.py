@@ -61,7 +61,8 @@ async def test_what_is_private_reaches_no_table(store, coordinator, text, apart)
     [
         "Don't store this in a cookie, use the session.",
         "I don't remember this.",
-        "Never log that we retried.",
+        "Never record that we retried.",
+        "The Authorization header is sensitive: never log it.",
         "Don't save this file yet.",
         "What does the `<private>` tag do?",
         "Why does the editor never save it?",
