@@ -6,7 +6,7 @@ from cachetools import LRUCache
 
 from continuum import InvalidInput, MissingExtra
 from coordinator.extraction import Message
-from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing
+from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing, observe_after
 
 try:
     from google.adk.agents.callback_context import CallbackContext
@@ -46,15 +46,20 @@ class _Users:
             lambda coordinator: briefing(coordinator.view(session=session), task, self._budget)
         )
 
-    async def observe(self, user: str, session: str | None, events: Iterable[Event]) -> None:
-        # Each has its time, so events that were observed before add nothing.
-        said = [
-            Message(_role(event), text, time=event.timestamp)
-            for event in events
-            if event.is_final_response() and (text := _text_of(event.content))
-        ]
-        if said:
-            await self._bridge(user).call(lambda running: running.observe(said, session=session))
+    async def observe(
+        self, user: str, session: str | None, events: Iterable[Event], earlier: Iterable[Event] = ()
+    ) -> None:
+        before, said = _spoken(earlier), _spoken(events)
+        await self._bridge(user).call(lambda own: observe_after(own, before, said, session))
+
+
+def _spoken(events: Iterable[Event]) -> list[Message]:
+    """Each has its time, so events that were observed before add nothing."""
+    return [
+        Message(_role(event), text, time=event.timestamp)
+        for event in events
+        if event.is_final_response() and (text := _text_of(event.content))
+    ]
 
 
 def _role(event: Event) -> str:
@@ -104,7 +109,8 @@ class ContinuumPlugin(BasePlugin):
         # When an agent is called as a tool, its "user" is another agent, whose words are no rules.
         if run._parent_invocation_id is None:
             events = (e for e in run.session.events if e.invocation_id == run.invocation_id)
-            await self._users.observe(run.user_id, run.session.id, events)
+            earlier = (e for e in run.session.events if e.invocation_id != run.invocation_id)
+            await self._users.observe(run.user_id, run.session.id, events, earlier)
 
 
 class ContinuumMemoryService(BaseMemoryService):

@@ -8,7 +8,7 @@ from continuum import MissingExtra
 from continuum.model import checks
 from coordinator.coordinator import MemoryCoordinator
 from coordinator.extraction import Message
-from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing
+from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing, observe_after
 
 try:
     from llama_index.core.base.llms.types import ChatMessage, MessageRole, ToolCallBlock
@@ -26,6 +26,7 @@ class _Conversation:
     def __init__(self, session: str | None, budget: int | None) -> None:
         self.session = uuid4().hex if session is None else checks.name("session", session)
         self.budget = budget
+        self._earlier: list[Message] = []
         self._unanswered: list[Message] = []
         self._task = ""  # the user's last message
         self._notes: str | None = None
@@ -34,7 +35,9 @@ class _Conversation:
         """Go on from a history that was set. Only a last message that awaits its answer is new."""
         self._unanswered, self._task, self._notes = [], "", None
         if history and history[-1].role == MessageRole.USER:
-            self._hear(history[-1].content or "")
+            *history, asked = history
+            self._hear(asked.content or "")
+        self._earlier = [Message(each.role.value, each.content or "") for each in history]
 
     def _hear(self, text: str) -> None:
         self._unanswered.append(Message("user", text))
@@ -62,7 +65,8 @@ class _Conversation:
                 self._hear(message.content or "")
             elif message.role == MessageRole.ASSISTANT and not _calls_a_tool(message):
                 exchange = [*self._unanswered, Message("assistant", _answer_in(message))]
-                await coordinator.observe(exchange, session=self.session)
+                await observe_after(coordinator, self._earlier, exchange, self.session)
+                self._earlier += exchange
                 self._unanswered = []
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from continuum import MissingExtra
 from coordinator.extraction import Message
-from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing
+from coordinator.integrations.bridge import Coordinator, CoordinatorBridge, briefing, observe_after
 
 try:
-    from pydantic_ai import AgentRunResult, RunContext
+    from pydantic_ai import AgentRunResult, BinaryContent, DeferredToolRequests, RunContext
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.messages import (
         InstructionPart,
@@ -19,6 +19,7 @@ try:
         UserContent,
         UserPromptPart,
     )
+    from pydantic_core import to_json
 except ImportError:
     raise MissingExtra("ContinuumCapability", "pydantic-ai") from None
 
@@ -68,8 +69,11 @@ class _Run(AbstractCapability[Any]):
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
-        said, session = list(_spoken(result.new_messages())), ctx.conversation_id
-        await self.bridge.call(lambda coordinator: coordinator.observe(said, session=session))
+        history, new = result.all_messages(), result.new_messages()
+        earlier = list(_spoken(history[: len(history) - len(new)]))
+        said = [message for message in _spoken(new) if message.role == "user"]
+        said.append(Message("assistant", _answer(result), time=result.timestamp.timestamp()))
+        await self.bridge.call(lambda own: observe_after(own, earlier, said, ctx.conversation_id))
         return result
 
 
@@ -78,6 +82,14 @@ def _text_of(content: str | Sequence[UserContent] | None) -> str:
     parts = [content] if isinstance(content, str) else content or ()
     texts = (part.content if isinstance(part, TextContent) else part for part in parts)
     return "\n\n".join(text for text in texts if isinstance(text, str))
+
+
+def _answer(result: AgentRunResult[Any]) -> str:
+    """The last reply alone: those before it were rejected, or only announced a tool."""
+    output = result.output
+    if output is None or isinstance(output, BinaryContent | DeferredToolRequests):
+        return ""
+    return result.response.text or to_json(output, fallback=str).decode()
 
 
 def _spoken(messages: Sequence[ModelMessage]) -> Iterator[Message]:

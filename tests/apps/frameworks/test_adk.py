@@ -113,3 +113,11 @@ async def test_the_memory_service_feeds_adks_own_tool(coordinator, turns):
 
 def test_the_manuals_example_runs(run_example):
     run_example("adk_example.py")
+
+
+async def test_a_later_run_s_echo_of_a_password_is_withheld(coordinator, turns):
+    model = Script(replies=[[Part(text="Noted.")], [Part(text="Type sunflower77 in the box.")]])
+    runner = runner_of(model, ContinuumPlugin(coordinator))
+    for text in ("My wifi password is sunflower77.", "What do I type?"):
+        await say(runner, text, "one")
+    assert (await turns("ana"))[-1][1] == "Type [withheld] in the box."

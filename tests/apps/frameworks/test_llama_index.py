@@ -98,3 +98,11 @@ def test_a_chat_engine_remembers_across_a_reset(retrieves):
 
 def test_the_manuals_example_runs(run_example):
     run_example("llama_index_example.py")
+
+
+async def test_a_later_run_s_echo_of_a_password_is_withheld(coordinator, turns):
+    agent = FunctionAgent(llm=Script("Noted.", "Type sunflower77 in the box.").llm)
+    memory = LlamaMemory(coordinator)
+    for text in ("My wifi password is sunflower77.", "What do I type?"):
+        await agent.run(text, memory=memory)
+    assert (await turns())[-1][1] == "Type [withheld] in the box."

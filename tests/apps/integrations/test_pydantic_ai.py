@@ -1,7 +1,7 @@
 """The Pydantic AI capability, through real agents with a scripted model."""
 
 import pytest
-from pydantic_ai import Agent, BinaryContent
+from pydantic_ai import Agent, BinaryContent, ModelRetry
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
@@ -83,3 +83,36 @@ def test_a_blocking_run_takes_a_blocking_coordinator():
         agent.run_sync("Never suggest peanuts.")
         agent.run_sync("Find a restaurant")
     assert "peanuts" in script.instructions[1]
+
+
+@embedded
+async def test_a_later_run_s_echo_of_a_password_is_withheld(coordinator, memory):
+    script = Script(TextPart("Noted."), TextPart("Type sunflower77 in the box."))
+    agent = Agent(script.model, capabilities=[ContinuumCapability(coordinator)])
+    first = await agent.run("My wifi password is sunflower77.")
+    await agent.run("What do I type?", message_history=first.all_messages())
+    said = [text for _, text, _ in await turns(memory)]
+    assert said[2:] == ["What do I type?", "Type [withheld] in the box."]
+
+
+@embedded
+async def test_only_the_accepted_answer_is_stored(coordinator, memory):
+    script = Script(TextPart("999 euros."), TextPart("120 euros."))
+    agent = Agent(script.model, capabilities=[ContinuumCapability(coordinator)])
+
+    @agent.output_validator
+    def affordable(answer: str) -> str:
+        if "999" in answer:
+            raise ModelRetry("Look again.")
+        return answer
+
+    await agent.run("What does it cost?")
+    assert [text for _, text, _ in await turns(memory)] == ["What does it cost?", "120 euros."]
+
+
+@embedded
+async def test_a_structured_answer_is_stored_as_json(coordinator, memory):
+    script = Script(ToolCallPart("final_result", {"response": ["Hotel Amigo"]}))
+    capability = ContinuumCapability(coordinator)
+    await Agent(script.model, output_type=list[str], capabilities=[capability]).run("Where?")
+    assert [text for _, text, _ in await turns(memory)] == ["Where?", '["Hotel Amigo"]']
