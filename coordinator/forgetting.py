@@ -9,15 +9,16 @@ import re
 from collections.abc import AsyncIterator, Collection, Sequence
 from enum import StrEnum
 
-from continuum import InvalidInput, NotFound, Scope, Tier
+from continuum import InvalidInput, Kind, NotFound, Scope, Tier
 from continuum.engine import replacing
+from continuum.engine.judge_queue import FILE_TAG
 from continuum.engine.storage import Storage
 from continuum.model import checks, requests, turns
 from continuum.model.ageing import is_archived
 from continuum.model.batch import Move, Put
 from continuum.model.entry import RESERVED_KINDS
 from continuum.model.filters import Filters
-from continuum.model.record import Record, Viewpoint, Writer
+from continuum.model.record import Owner, Record, Viewpoint, Writer
 from continuum.search.query import Query
 from continuum.support.retry import retry_on_conflict
 from continuum.text.sentences import sentences_of
@@ -35,7 +36,7 @@ _VAGUE = frozenset(
 )
 _TOLD = r"(?:i|we)(?:.ve| have| had)?(?: \w+)? (?:said|told you|mentioned|shared|wrote|discussed)"
 _REQUEST = re.compile(
-    r"\W*(?:(?:ok|okay|oh|and|also|actually|now|just|hey|so|(?P<polite>please|can you|could you"
+    r"\W*(?:(?:please|ok|okay|oh|and|also|actually|now|just|hey|so|(?P<polite>can you|could you"
     r"|would you|(?:i want|i need|i.d like|i would like) you to))\W+)*(?:"
     r"(?:(?:i.d|i would) (?:rather|prefer(?: that| if)?) you (?:forg[eo]t|didn.t remember)"
     r"|(?:don.?t|do not) (?:remember|keep)(?= anything)|stop remembering)"
@@ -53,12 +54,16 @@ _REQUEST = re.compile(
     r" ?(?P<b>.+?)"
     r"|(?:forget|erase|delete|remove|wipe) (?:(?:everything|anything|all) about )?(?P<c>.+?)"
     r" from your memor(?:y|ies)"
-    r")(?P<please>,? please)?"
+    r")(?: please)?"
     r"(?:(?P<more>\s*[,;:\u2014].*|\s+(?:-|because|and (?:then|just|never|don.t)) .*)|[.!?\s]*)",
     re.IGNORECASE,
 )
 _VERB = re.compile(r"(?i)forg[eo]t|keep anything|erase|delete|remove|wipe|store|save|remember")
 _FOR_A_WHILE = re.compile(r"(?i)\bfor (?:now|a (?:moment|second|minute|bit|while)|the moment)\b")
+_A_REASON = re.compile(
+    r"(?i)\b(?:please|because|private|personal|secret|remember\w*|want you|no longer|anymore)\b"
+)
+_AN_UPDATE = re.compile(r"(?i)\b(?:now|new|instead|moved|changed|meant)\b")
 _HE_OR_SHE = re.compile(r"(?i)(?<![\w/])(?:he|him|his|she|hers?)(?![\w/])")  # not "she/her"
 _DETERMINERS = frozenset({"my", "our", "your", "their", "a", "an", "the", "this"})
 
@@ -74,21 +79,25 @@ def may_ask(text: str) -> bool:
     return _VERB.search(text) is not None
 
 
-def topic_in(sentence: str, *, alone: bool = True) -> str | None:
+def topic_in(sentence: str, others: str = "") -> str | None:
     """The topic, if the sentence is an explicit request to forget one.
 
     "Forget it" and "forget the tests" are figures of speech, and name none. So is "Forget Paris,
-    let's go to Rome": a bare "forget" counts only with a "please", or if nothing else is said.
+    let's go to Rome": a bare "forget" counts only alone, or with a "please" or a reason.
 
     Args:
-        alone: Whether the message says nothing but this sentence.
+        others: The sentences before and after it.
     """
     request = _REQUEST.fullmatch(sentence)
     if request is None or _FOR_A_WHILE.search(sentence):
         return None
-    is_polite, goes_on = request["polite"] or request["please"], request["more"] or not alone
-    if request["bare"] is not None and goes_on and not is_polite:
+    is_meant = request["polite"] or _A_REASON.search(f"{sentence} {others}")
+    if request["bare"] is not None and (request["more"] or others) and not is_meant:
         return None
+    return _topic_of(request)
+
+
+def _topic_of(request: re.Match[str]) -> str | None:
     if request["last"]:
         return LAST_MESSAGE
     topic = request["a"] or request["b"] or request["c"] or request["d"]
@@ -97,20 +106,29 @@ def topic_in(sentence: str, *, alone: bool = True) -> str | None:
 
 def topics_in(sentences: Sequence[str]) -> list[str]:
     """The topics that a message of these sentences asks to forget."""
-    alone = sum(not is_small_talk(sentence) for sentence in sentences) == 1
-    return [topic for each in sentences if (topic := topic_in(each, alone=alone)) is not None]
+    said = [sentence for sentence in sentences if not is_small_talk(sentence)]
+    topics = (
+        topic_in(
+            sentence, " ".join([*said[max(0, place - 1) : place], *said[place + 1 : place + 2]])
+        )
+        for place, sentence in enumerate(said)
+        if may_ask(sentence)
+    )
+    return [topic for topic in topics if topic is not None]
 
 
 def beside_the_request(text: str, topics: Sequence[str]) -> str:
     """What else a message says, such as the new date of an appointment that is to be forgotten.
 
-    What came before the request is as much subject to it as an earlier message.
+    A sentence on the topic is kept only if it follows the request, and tells of a change.
     """
-    kept: list[str] = []
+    wanted, kept, asked = list(map(_terms_of, topics)), [], False
     for sentence in sentences_of(text):
-        if (topic := topic_in(sentence.strip())) in topics:
-            kept = [each for each in kept if not _terms_of(topic or "").issubset(terms(each))]
-        elif not (_leans_back(sentence) or is_small_talk(sentence)):
+        if (request := _REQUEST.fullmatch(sentence.strip())) and _topic_of(request) in topics:
+            asked = True
+        elif _leans_back(sentence) or any(each.issubset(terms(sentence)) for each in wanted):
+            kept += [sentence] if asked and _AN_UPDATE.search(sentence) else []
+        elif not is_small_talk(sentence):
             kept.append(sentence)
     return "".join(kept).strip()
 
@@ -132,11 +150,11 @@ def _leans_back(text: str) -> bool:
     pronoun = _HE_OR_SHE.search(text)
     if pronoun is None:
         return False
-    for word in re.findall(r"\w+", text[: pronoun.start()]):
-        is_name = word[0].isupper() and word.lower() not in STOP_WORDS and not is_small_talk(word)
-        if is_name or word.lower() in _DETERMINERS:
-            return False
-    return True
+    before = re.findall(r"\w+", text[: pronoun.start()])
+    telling = [word for word in before if not (word.lower() in STOP_WORDS or is_small_talk(word))]
+    # One plain word is a verb, as in "What should I bring her?". With two, one may be a person.
+    is_plain = len(telling) <= 1 and all(map(str.islower, telling))
+    return is_plain and _DETERMINERS.isdisjoint(map(str.lower, before))
 
 
 class _Topics:
@@ -153,6 +171,8 @@ class _Topics:
         self.drawn: set[str] = set()  # the keys of the findings of the matching turns
 
     def match(self, record: Record) -> bool:
+        if FILE_TAG in record.tags:  # it has many subjects, and its model edits it
+            return False
         follows = self._asked.get(record.created_by, False)
         if record.is_turn and not record.by_user:
             return follows or self._is_named_in(record)
@@ -176,14 +196,22 @@ async def _records(storage: Storage, viewpoint: Viewpoint, scope: Scope) -> Asyn
 
 
 async def _doubtful(
-    storage: Storage, viewpoint: Viewpoint, topic: str, close: Sequence[Record]
+    storage: Storage, owners: Sequence[Owner], topic: str, close: Sequence[Record]
 ) -> list[Record]:
-    query = Query(topic, Filters(archived=False), len(close) + _MOST_DOUBTFUL, floor=False)
-    hits = await storage.search(viewpoint.namespace, viewpoint.owners, query)
+    filters = Filters(kinds=frozenset(Kind) - RESERVED_KINDS, archived=False)
+    query = Query(topic, filters, len(close) + _MOST_DOUBTFUL, floor=False)
+    hits = await storage.search(owners[0].namespace, owners, query)
     taken = {record.id for record in close}
     near = (h for h in hits if h.coverage or on_one_scale(storage, h.cosine or 0) >= _NEAR)
     others = (hit.record for hit in near if hit.record.id not in taken)
     return [record for record in others if not is_small_talk(record.content)][:_MOST_DOUBTFUL]
+
+
+async def _once_about(storage: Storage, edited: Sequence[Record], wanted: set[str]) -> list[Record]:
+    """Those that have the topic in an earlier version, which their history keeps."""
+    ids = [record.id for record in edited]
+    past = await storage.sql.history(edited[0].namespace, ids) if edited else {}
+    return [each for each in edited if any(_has(old, wanted) for old in past.get(each.id, ()))]
 
 
 def _report(
@@ -228,16 +256,21 @@ async def forget(
         about = _Topics(wanted)
         close: list[Record] = []
         matched: set[str] = set()
+        edited: list[Record] = []
         async for record in _records(storage, viewpoint, scope):
             if about.match(record):
                 matched.add(record.key)
             if record.key in (matched if keys is None else keys):
                 close.append(record)
+            elif record.version > record.position and not record.is_turn:
+                edited.append(record)
         if missing := set(keys or ()).difference(record.key for record in close):
             raise NotFound(f"There is no {scope} entry with the key {min(missing)!r}.")
         if mode is Mode.RETRACT:
             close = [record for record in close if not is_archived(record)]
-        report = _report(storage, mode, close, await _doubtful(storage, viewpoint, topic, close))
+        past = await _once_about(storage, edited, wanted)
+        near = await _doubtful(storage, viewpoint.owners_of(scope), topic, [*close, *past])
+        report = _report(storage, mode, close, [*past, *near])
         if mode is not Mode.PREVIEW and len(close) > checks.WRITES:
             raise InvalidInput(f"topic matches over {checks.WRITES:,} entries: pass some `keys`.")
         if mode is Mode.RETRACT:
@@ -282,6 +315,6 @@ async def requested(
     close += exchange if LAST_MESSAGE in topics else ()
     live = {each.id: each for each in close if each.in_prompts and not is_archived(each)}
     close = list(live.values())[-checks.WRITES // 2 :]  # the commit needs room for its turn
-    doubtful = await _doubtful(storage, viewpoint, " ".join(topics), close) if wanted else []
+    doubtful = await _doubtful(storage, viewpoint.owners, " ".join(topics), close) if wanted else []
     writes = await _retractions(storage, viewpoint, close)
     return writes, _report(storage, Mode.RETRACT, close, doubtful)

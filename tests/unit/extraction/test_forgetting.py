@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks import changes
 from continuum import InvalidInput, NotFound
+from continuum.engine.judge_queue import FILE_TAG
 from coordinator import Finding, MemoryCoordinator
 from coordinator.forgetting import LAST_MESSAGE, topic_in
 from tests.helpers import chat, contents
@@ -62,7 +63,14 @@ async def test_a_reply_goes_with_its_message_though_it_names_nobody(memory, coor
 @pytest.mark.parametrize("how", ["retract", "delete", "spoken"])
 @pytest.mark.parametrize(
     "unrelated",
-    ["My kayak is red.", "My boss says he is away.", "Tom says he is away.", "I go by she/her."],
+    [
+        "My kayak is red.",
+        "My boss says he is away.",
+        "Tom says he is away.",
+        "I go by she/her.",
+        "I have one daughter and she is away.",
+        "mom is visiting and she is early.",
+    ],
 )
 async def test_what_goes_on_with_he_or_she_goes_too(memory, coordinator, how, unrelated):
     def extractor(messages):
@@ -185,6 +193,35 @@ async def test_the_rest_of_a_request_is_kept(coordinator, apart):
     text = await shown(coordinator, "Who lied? Is Daniel at the party? Is there meat?")
     assert "boathouse" in text and "never eat meat" in text
     assert "Daniel" not in text and "lied" not in text
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"),
+    [
+        ("Forget what I just said. I shouldn't have told you about Elm Street.", ""),
+        ("Forget my address. I don't want you to have it.", ""),
+        ("Forget my address, that's private.", ""),
+        ("Forget what I said about Elm Street. Elm Street was awful.", ""),
+        ("Please forget my address. My new address is 3 Oak Road.", "Oak Road"),
+    ],
+)
+async def test_a_request_may_give_a_reason_or_the_news(coordinator, asked, kept):
+    await coordinator.observe(chat("My address is 12 Elm Street.", "Noted."))
+    await coordinator.observe(chat(asked, "Done."))
+    text = await shown(coordinator, "Is my address Elm Street?")
+    assert "Elm" not in text and kept in text
+
+
+async def test_what_is_doubtful_can_be_taken_by_its_key(memory, coordinator):
+    await memory.remember("Daniel runs the night shift", scope="shared")
+    await memory.remember("Lives in Oslo\nDaniel is in debt", key="file", tags=[FILE_TAG])
+    await memory.remember("Owes Daniel ten euros", key="edited")
+    await memory.update("edited", "Owes nothing")
+    assert (await coordinator.observe(REQUEST)).forgotten[0].matches == ()
+    doubtful = [each.key for each in (await coordinator.forget("Daniel")).doubtful]
+    assert doubtful == ["edited", "file"]
+    await coordinator.forget("Daniel", mode="delete", keys=doubtful)
+    assert await memory.get("file") is await memory.get("edited") is None
 
 
 @pytest.mark.parametrize("by_keys", [False, True])
