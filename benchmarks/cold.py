@@ -58,11 +58,11 @@ def search(path, number, *options):
 
 
 def hook(path, number, folder):
-    words = corpus.text(number).split()[:5]
+    """A hook shows only matches, and among these vectors only an entry's whole text is one."""
     event = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{number}", "cwd": folder}
     return seconds(
         (*COMMAND, "hook", "--url", path, "--namespace", "default"),
-        stdin=json.dumps(event | {"prompt": " ".join(words)}).encode(),
+        stdin=json.dumps(event | {"prompt": corpus.text(number)}).encode(),
         environment=os.environ | {"XDG_DATA_HOME": folder, "XDG_STATE_HOME": folder},
         expected=b"[k",  # a hit's key
     )
