@@ -89,7 +89,7 @@ def test_codex(tmp_path, model):
         assert QUESTION in resumed and counts(resumed) == [1, 0, 0]
         terminal.until_shown("Found.")
     assert CORRECTION in json.dumps(model.requests[-1]["input"][-1])
-    assert said_by_the_user(codex)[:3] == ["the uploader", CORRECTION, QUESTION]
+    assert said_by_the_user(codex)[:3] == ["$tidy the uploader", CORRECTION, QUESTION]
 
 
 async def test_a_team_with_both_tools(tmp_path, model, server):
