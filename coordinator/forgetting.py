@@ -61,7 +61,8 @@ _REQUEST = re.compile(
 _VERB = re.compile(r"(?i)forg[eo]t|keep anything|erase|delete|remove|wipe|store|save|remember")
 _FOR_A_WHILE = re.compile(r"(?i)\bfor (?:now|a (?:moment|second|minute|bit|while)|the moment)\b")
 _A_REASON = re.compile(
-    r"(?i)\b(?:please|because|private|personal|secret|remember\w*|want you|no longer|anymore)\b"
+    r"(?i)\b(?:please|because|private|personal|secret|remember\w*|want you|no longer|anymore"
+    r"|(?:i|we)(?:.ve| have)? moved(?=\W*$)|it(?:.s| has)? changed|out of date|outdated)\b"
 )
 _AN_UPDATE = re.compile(r"(?i)\b(?:now|new|instead|moved|changed|meant)\b")
 _HE_OR_SHE = re.compile(r"(?i)(?<![\w/])(?:he|him|his|she|hers?)(?![\w/])")  # not "she/her"
@@ -120,12 +121,14 @@ def topics_in(sentences: Sequence[str]) -> list[str]:
 def beside_the_request(text: str, topics: Sequence[str]) -> str:
     """What else a message says, such as the new date of an appointment that is to be forgotten.
 
-    A sentence on the topic is kept only if it follows the request, and tells of a change.
+    A sentence on the topic, or the rest of the request's own, is kept only if it follows the
+    request and tells of a change.
     """
     wanted, kept, asked = list(map(_terms_of, topics)), [], False
     for sentence in sentences_of(text):
         if (request := _REQUEST.fullmatch(sentence.strip())) and _topic_of(request) in topics:
-            asked = True
+            asked, clause = True, (request["more"] or "").lstrip(" ,;:-\u2014")
+            kept += [f"{clause} "] if _AN_UPDATE.search(clause) else []
         elif _leans_back(sentence) or any(each.issubset(terms(sentence)) for each in wanted):
             kept += [sentence] if asked and _AN_UPDATE.search(sentence) else []
         elif not is_small_talk(sentence):

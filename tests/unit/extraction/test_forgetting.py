@@ -203,6 +203,10 @@ async def test_the_rest_of_a_request_is_kept(coordinator, apart):
         ("Forget my address, that's private.", ""),
         ("Forget what I said about Elm Street. Elm Street was awful.", ""),
         ("Please forget my address. My new address is 3 Oak Road.", "Oak Road"),
+        ("Forget what I said about my address, my address is now 3 Oak Road.", "Oak Road"),
+        ("Please forget my address - the new address is 3 Oak Road. Thanks!", "Oak Road"),
+        ("Forget my address, I moved.", ""),
+        ("Forget my address, it has changed to an address in Oak Road.", "Oak Road"),
     ],
 )
 async def test_a_request_may_give_a_reason_or_the_news(coordinator, asked, kept):
@@ -273,6 +277,8 @@ async def test_erasing_a_profile_brings_back_what_it_forgot_of_others(memory, co
         "Forget Daniel, let's invite Bo.",
         "Forget about Daniel. Can we ask Bo?",
         "Forget my kayak, I want a sailing boat!",
+        "Forget Daniel, I changed my mind.",
+        "Forget Daniel, we moved the party to Bo's.",
     ],
 )
 async def test_what_is_no_request_forgets_nothing(coordinator, text):
