@@ -128,13 +128,13 @@ class Observer:
 
     async def _transcript(self, given: Sequence[Message]) -> Transcript:
         """One word alone may be the password that the last call's reply asked for."""
-        said = [message.text for message in given if message.role == "user"]
+        said, answering = [message.text for message in given if message.role == "user"], ""
         if len(said) == 1 and may_be_a_password(said[0]):
             name = head_mark(self._conversation)
             marks = await self._storage.lineage.marks(self._owner, [name])
             if head_in(marks.get(name, "")).awaits_a_secret:
-                return await to_thread.run_sync(Transcript, given, "Password?")
-        return await History(self._storage, self._viewpoint).transcript(given)
+                answering = "Password?"
+        return await History(self._storage, self._viewpoint).transcript(given, answering)
 
     def _localise(self, transcript: Transcript, of_profile: str | None, start: int = 0) -> None:
         """Give each message its time zone: that of its time, or else the profile's."""

@@ -42,7 +42,7 @@ class Privacy:
     def __init__(self) -> None:
         self._whole = False  # whether all of the user's last message was private
         self._stems: set[str] = set()  # the words that only the private part of that one had
-        self._details: set[str] = set()  # the names and numbers in all private text so far
+        self.details: set[str] = set()  # the names and numbers in all private text so far
 
     def of_user(self, text: str) -> str:
         order = _NOT_TO_BE_STORED.search(untagged := _TAGGED.sub("", text))
@@ -55,7 +55,7 @@ class Privacy:
             self._whole = is_private(kept)
             self._stems = subject_stems(hidden) - subject_stems(kept)
             details = set(_DETAIL.findall(hidden)) - set(_DETAIL.findall(kept))
-            self._details |= {word for word in details if word.lower() not in STOP_WORDS}
+            self.details |= {word for word in details if word.lower() not in STOP_WORDS}
         if order is not None and _ENDS_THERE.match(untagged, order.end()):
             # Said first, "don't store that" is about the last message too, so `observe` needs it.
             *before, opening = sentences_of(untagged[: order.end()].strip())
@@ -68,7 +68,7 @@ class Privacy:
         if self._whole:
             return PRIVATE
         text = _TAGGED.sub(PRIVATE, text)
-        if not (self._stems or self._details):
+        if not (self._stems or self.details):
             return text
         return "".join(
             sentence.replace(sentence.strip(), PRIVATE) if self._echoes(sentence) else sentence
@@ -76,5 +76,5 @@ class Privacy:
         )
 
     def _echoes(self, sentence: str) -> bool:
-        has_detail = not self._details.isdisjoint(re.findall(r"\w+", sentence))
+        has_detail = not self.details.isdisjoint(re.findall(r"\w+", sentence))
         return has_detail or not self._stems.isdisjoint(subject_stems(sentence))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from threading import Lock
 
@@ -81,6 +81,9 @@ class Secrets:
     def __init__(self) -> None:
         # A log may bring thousands. So a line is searched only for those whose ending it has.
         self._by_ending: dict[str, set[str]] = defaultdict(set)
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self._by_ending.values())
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
+from typing import NamedTuple
 
 from continuum.model.record import digest
 from coordinator.extraction import redaction
@@ -47,6 +48,13 @@ def _without_our_text(text: str) -> str:
     return text
 
 
+class Told(NamedTuple):
+    """What later messages must not repeat: secrets, and the names and numbers in private text."""
+
+    secrets: frozenset[str] = frozenset()
+    details: frozenset[str] = frozenset()
+
+
 class Transcript:
     """The messages, and which of them are turns: `said[n]` is `messages[indexes[n]]`.
 
@@ -70,6 +78,15 @@ class Transcript:
         for name, value in vars(self).items():
             setattr(twin, name, copy(value) if isinstance(value, list | set) else deepcopy(value))
         return twin
+
+    @property
+    def told(self) -> Told:
+        return Told(frozenset(self._secrets), frozenset(self._privacy.details))
+
+    def heed(self, told: Told) -> None:
+        """Withhold the echoes of what was told outside this list too, in the messages to come."""
+        self._secrets.add(told.secrets)
+        self._privacy.details |= told.details
 
     def extend(self, given: Sequence[Message]) -> None:
         secrets, privacy, first = self._secrets, self._privacy, len(self.messages)
@@ -118,6 +135,8 @@ class Transcript:
         """The other hashes under which a message may have been stored."""
         message, said = replace(self.message(place), text=self._redacted[place]), self.said[place]
         nameless = replace(message, name=None)  # earlier releases dropped the name
+        if (unaware := self._without_context[place]) != message.text:
+            yield _of_text(message, unaware)  # as it was stored before the secret was told
         if alone:  # with no time or id, it may be a second person who says the same
             is_changed = message.name or message.text != self.message(place).text
             if is_changed and (said.timed or said.id):

@@ -162,13 +162,26 @@ async def test_a_password_that_a_later_reply_repeats_is_withheld(coordinator, st
     assert secret not in await store.dump()
 
 
-async def test_nothing_that_is_stored_depends_on_a_secret(coordinator, store):
+@pytest.mark.parametrize("secret", ["hunter2x9Q", "swordfish"])
+async def test_an_echo_is_withheld_with_one_exchange_a_call(coordinator, store, secret):
+    history = [each | {"content": each["content"].replace("hunter2x9Q", secret)} for each in SECRET]
+    for sent in (history[:2], history[2:4], history[4:], history[4:], history):
+        await coordinator.observe(sent, session="s")
+    stored = await contents(coordinator.memory, tags="turn")
+    assert stored == [text.replace(secret, "[withheld]") for text in texts(history)]
+    assert secret not in await store.dump()
+
+
+@pytest.mark.parametrize("size", [2, len(SECRET)])
+async def test_nothing_that_is_stored_depends_on_a_secret(coordinator, store, size):
     marks = []
     for secret in ("hunter2x9Q", "Tr0ub4dor99"):
         said = [
             each | {"content": each["content"].replace("hunter2x9Q", secret)} for each in SECRET
         ]
-        await coordinator.view(namespace=str(len(marks))).observe(said, session="s")
+        view = coordinator.view(namespace=str(len(marks)))
+        for start in range(0, len(said), size):
+            await view.observe(said[start : start + size], session="s")
         own = f"WHERE namespace = '{len(marks)}' ORDER BY mark"
         rows = await store.query(f"SELECT mark, value FROM continuum_observed {own}")
         marks.append([tuple(row) for row in rows])

@@ -49,6 +49,50 @@ async def test_a_secret_from_an_earlier_call_is_still_withheld(coordinator):
     assert "Zx81" not in turn.content
 
 
+def exchange(asked, answered, **more):
+    return [
+        {"role": "user", "content": asked, **more},
+        {"role": "assistant", "content": answered, **more},
+    ]
+
+
+async def reply_to(coordinator, asked, answered, **options):
+    return (await coordinator.observe(exchange(asked, answered), **options)).turns[-1].content
+
+
+async def test_a_lone_exchange_does_not_repeat_an_earlier_private_name(coordinator):
+    await reply_to(coordinator, "Plan my week. <private>I owe money to Osric.</private>", "Sure.")
+    reply = await reply_to(coordinator, "And Friday?", "Friday is free. You could pay Osric.")
+    assert reply == "Friday is free. [private]"
+
+
+async def test_a_password_that_was_asked_for_is_not_repeated_later(coordinator):
+    await reply_to(coordinator, "Log me in.", "What is your password?")
+    await reply_to(coordinator, "marmalade", "Thanks.")
+    assert await reply_to(coordinator, "Done?", "I typed marmalade.") == "I typed [withheld]."
+
+
+async def test_a_secret_counts_in_its_own_conversation_for_a_day(coordinator, clock):
+    await reply_to(coordinator, "The password is marmalade", "Noted.")
+    jam = "Try marmalade."
+    assert await reply_to(coordinator, "On toast?", jam, session="other") == jam
+    assert await reply_to(coordinator.view(profile="bo"), "On toast?", jam) == jam
+    clock.advance(23 * 3600)
+    assert await reply_to(coordinator, "To log in?", jam) == "Try [withheld]."
+    clock.advance(2 * 3600)
+    assert await reply_to(coordinator, "On bread?", jam) == jam
+
+
+@pytest.mark.parametrize("size", [2, 4])
+async def test_a_word_that_later_became_a_password_does_not_make_its_turn_new(coordinator, size):
+    log = exchange("On toast?", "Try marmalade.", timestamp="2026-01-01T09:00:00Z")
+    log += exchange("The password is marmalade", "Noted.", timestamp="2026-01-01T09:01:00Z")
+    for sent in (log[:2], log[2:]):
+        await coordinator.observe(sent)
+    for start in range(0, len(log), size):
+        assert (await coordinator.observe(log[start : start + size])).turns == ()
+
+
 async def test_an_error_counts_messages_from_the_start(coordinator):
     await coordinator.observe(said(*range(10)))
     with pytest.raises(InvalidInput, match=r"messages\[10\]"):
