@@ -10,14 +10,22 @@ from cachetools import LRUCache, cached
 
 from continuum.model.record import digest
 from continuum.text.sentences import sentences_of
-from coordinator.extraction.secrets import ODD_WORD, has_secret, secret_values
+from coordinator.extraction.secrets import (
+    COMPOUND,
+    NAMED_SECRET,
+    ODD_WORD,
+    has_secret,
+    secret_values,
+)
 
 WITHHELD = "[withheld]"
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL
 )
 _ASKS_FOR_ONE = re.compile(
-    r"(?i)\b(?:pass(?:word|phrase|code)|secret|token|api key|pin)\b[^.!?\n]{0,40}(?:[:?]|\bis)\W*$"
+    rf"(?i)\b(?:pass(?:word|phrase|code)|{NAMED_SECRET}|secret(?= key|:)|token|api key"
+    rf"|(?<!\bi )(?<!\bwe )(?<!\byou )(?<!\bto )pin)\b(?! {COMPOUND})"
+    r"[^.!?\n]{0,40}(?:[:?]|\bis)\W*$"
 )
 _YES_OR_NO = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|sure|ok|okay|thanks)\W*")
 _SHORTEST_VALUE = 4  # characters; a shorter one would be found in any text
@@ -87,7 +95,7 @@ class Secrets:
 
     def add(self, values: Iterable[str]) -> None:
         for value in values:
-            self._by_ending[value[-_SHORTEST_VALUE:]].add(value)
+            self._by_ending[value.lower()[-_SHORTEST_VALUE:]].add(value)
 
     def without_echoes(self, text: str, *, is_reply: bool) -> str:
         """A value that is an ordinary word is looked for only in replies."""
@@ -97,16 +105,18 @@ class Secrets:
         return "\n".join(_without(line, self._possible(line), is_reply) for line in lines)
 
     def _possible(self, line: str) -> list[str]:
+        line = line.lower()
         pieces = {line[start : start + _SHORTEST_VALUE] for start in range(len(line))}
         return [value for piece in pieces for value in self._by_ending.get(piece, ())]
 
 
 def _without(text: str, values: Collection[str], is_reply: bool) -> str:
-    for value in sorted((each for each in values if each in text), key=lambda v: (-len(v), v)):
+    lowered = text.lower()
+    for value in sorted((v for v in values if v.lower() in lowered), key=lambda v: (-len(v), v)):
         if ODD_WORD.fullmatch(value):
-            text = re.sub(rf"\w{{0,20}}{re.escape(value)}\w{{0,20}}", WITHHELD, text)
+            text = re.sub(rf"(?i)\w{{0,20}}{re.escape(value)}\w{{0,20}}", WITHHELD, text)
         elif is_reply or not value.isalpha():
-            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", WITHHELD, text)
+            text = re.sub(rf"(?i)(?<![^\W_]){re.escape(value)}(?![^\W_])", WITHHELD, text)
     return text
 
 

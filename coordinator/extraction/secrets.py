@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import permutations
 
 from continuum.text.patterns import lazily
+from continuum.text.terms import STOP_WORDS
 
 # A value that only points at a secret, as `$TOKEN`, `<password>` and `os.environ[...]` do.
 _NOT_A_REFERENCE = r"(?![\"'`]?(?:[$<{%*\[]|\.\.\.|xxx|your[-_]|os\.|process\.env|env\b|secrets\.))"
@@ -69,21 +70,32 @@ _ASSIGNED = lazily(
     r"(?!(?:true|false|none|null|str|string)\b|[\w.]+[(\[])[^\s\"'`=]{3}",
     re.I,
 )
+# Of which "password" is only the first word.
+COMPOUND = (
+    r"(?:managers?|auth\w*|hash\w*|resets?|fields?|polic\w+|protect\w*|prompts?|forms?|pages?"
+    r"|column|inputs?|login|strength|length|validation|change|recovery|rules?|requirements?|flow"
+    r"|hints?|standards?|limits?|budgets?)\b"
+)
 _PROSE = (
     r"(?:stored|kept|in|into|to|from|for|on|of|or|and|at|as|by|is|was|must|should|will|with|when"
     r"|not|never|always|only|still|now|too|the|a|an|be|required|hashed|optional|rotated|wrong"
     r"|incorrect|invalid|missing|empty|expired|set|sent|read|managed|encrypted|saved|changed|being"
-    r"|managers?|auth\w*|hash\w*|resets?|fields?|polic\w+|protect\w*|prompts?|forms?|pages?|column"
-    r"|inputs?|login|strength|length|validation|change|recovery|rules?|requirements?|flow|that)\b"
+    r"|that|really|very|quite|probably|already|somewhere|weak|different|stolen|hacked|leaked"
+    rf"|compromised|forgotten|rejected|written|{COMPOUND})\b"
 )
+_GOES_ON = "|".join(sorted({*STOP_WORDS, "please", "later", "yesterday", "today", "since"}))
+# A bare "secret" is more often a person's or a cook's.
+NAMED_SECRET = r"(?:client|app|api|shared|jwt|webhook|signing|session|oauth|totp|aws) secret"
 # A password can be any word, so one that is spelled out is withheld whatever it looks like.
 _SPELLED = lazily(
-    rf"\b(?:{_PASSWORD}|secret|(?:seed|recovery) phrase)\b"
+    rf"\b(?:{_PASSWORD}|{NAMED_SECRET}|secret(?=: \S+$| for )|(?:seed|recovery) phrase)\b"
     r"(?: (?:for|to|of|on) [^,;:\n]{1,40}?)?(?: is| was|:| should be| will be)(?: now)?"
     rf" {_NOT_A_REFERENCE}(?!{_PROSE})\S"
     rf"|\b{_PASSWORD} (?:to (?:be )?(?!{_PROSE})\S+[.!]?$|{_NOT_A_REFERENCE}[\"'`]\S+[\"'`])"
     r"|\bas (?:the|my|our|a|your) (?:[\w-]+ ){0,2}pass(?:word|phrase|code)\b(?! [a-z]{5})"
-    rf"|\b(?:with|use|using|and|the|my|our) password {_NOT_A_REFERENCE}(?!{_PROSE})\S",
+    r"|\b(?:(?:with|uses?|using|try|enter|type) [\"'`]?(?:the |my |our )?|and "
+    r"|(?:the|my|our) (?=password (?:(?=\S{4})\S*\d|\w+(?<!ly) (?:is|does|did|works))))"
+    rf"password {_NOT_A_REFERENCE}(?!{_PROSE}|(?:{_GOES_ON})\b)\S",
     re.I,
 )
 _LINK = r"(?: (?:for|of) [^,;:\n]{1,40}?)?(?: is| was| to|:| =)?(?: now)? [\"'`]?"
@@ -94,9 +106,11 @@ _BESIDE_KEY = lazily(
     rf"|our) (?:\w+ )?{_KEY}\b(?! \w{{5}})",
     re.I,
 )
+_IS = "ist|lautet|es|est|é|è|er|är|jest|это"  # in other languages
 _PIN = lazily(
     r"(?:\b(?:PIN|OTP|CVV|CVC)|(?i:\b(?:my|the|our|card|door) pin|(?:door|alarm|gate|2fa) code))"
     rf"(?: code| number)?{_LINK}\d{{3,8}}\b(?!\.\d)"
+    rf"|(?:\bPIN(?: [^\W\d]+){{0,5}}|\b[Pp]in)(?: (?:is|was|{_IS})|:) \d{{4,8}}\b(?!\.\d)"
 )
 _NEAR_KEY = lazily(rf"\b(?:{_PASSWORD}|{_KEY}|pass|key)s?\b(?=((?: \S{{1,100}}){{1,3}}))", re.I)
 # The word for a password in other languages, and the text in which its value may stand.
@@ -105,7 +119,8 @@ _FOREIGN_PASSWORD = lazily(
     r"|パスワード|비밀번호)(?=(.{1,60}))",
     re.I,
 )
-_ASCII_WORD = lazily(r"[!#-&*+\--:<-_a-~]+")
+_ALPHABETIC_WORD = lazily(r"[!#-&*+\--:<-_a-~\u00c0-\u04ff]+")
+_LAST_WORD = lazily(rf"(?: (?:is|{_IS})|:) ([^\W\d]{{4,}})[.!]?\s*\Z")
 _LETTERS_AND_DIGITS = lazily(r"(?<![\w.:-])(?=[a-z]*\d)[a-z][a-z\d]{7,}(?![\w-]|\.\w)", re.I)
 _WORD = lazily(r"[^\s\"'`,;()]+")
 _RUN = lazily(r"[A-Za-z\d+_=-]{20,}|[A-Za-z\d+/]{40,}")
@@ -123,6 +138,7 @@ _TOKEN = lazily(
     r"""(?:(?:(?<!\w)|(?<=-[pP]))(["'`])[^"'`\n]{1,200}\1|[^\s(])+?(?=[.,;:?)]{0,4}(?:\s|$))"""
 )
 _CLAUSE_END = lazily(r"[,;] | (?:and|but|so|for|on|at|in|there|before|after|when|because)\b")
+_NEXT_STATEMENT = lazily(r"[,;]? (?:and|but|so|because) (?:I|[Mm]y|[Ww]e)\b")
 _ANOTHER = lazily(r"(?i)\d|(?:\bone|\bcode|'s|\bmine|\bhers|\bhis) (?:is|was)\b")
 _CHANGED = lazily(rf"(?i){_PASSWORD} from ")
 
@@ -168,16 +184,16 @@ def has_secret(text: str) -> bool:
 
 def _foreign_passwords(text: str) -> Iterator[tuple[int, int]]:
     for named in _FOREIGN_PASSWORD.finditer(text):
-        words = _ASCII_WORD.finditer(text, *named.span(1))
+        if spelled := _LAST_WORD.match(text, named.start(1)):
+            yield spelled.span(1)
+        words = _ALPHABETIC_WORD.finditer(text, *named.span(1))
         yield from (word.span() for word in words if _could_be_value(word[0]))
 
 
-def _to_clause_end(text: str, start: int, end: int) -> tuple[int, int]:
+def _value_end(text: str, start: int, ends: re.Pattern[str]) -> int:
     """A password or a number may have several parts, and a second one often follows the first."""
-    ending = _CLAUSE_END.search(text, end)
-    if ending is None or _ANOTHER.search(text, ending.start()):
-        return start, len(text)
-    return start, ending.start()
+    ending = ends.search(text, start)
+    return len(text) if ending is None or _ANOTHER.search(text, ending.start()) else ending.start()
 
 
 def _clauses(text: str, places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
@@ -185,7 +201,7 @@ def _clauses(text: str, places: Iterable[tuple[int, int]]) -> Iterator[tuple[int
     reached = 0
     for start, end in places:
         if end > reached:
-            _, reached = _to_clause_end(text, start, end)
+            reached = _value_end(text, end, _CLAUSE_END)
             yield start, reached
 
 
@@ -208,12 +224,17 @@ def _secret_places(text: str) -> Iterator[tuple[int, int]]:
 def _named_places(text: str) -> Iterator[tuple[int, int]]:
     """A part of each value that the text calls a password, a key or the like."""
     starts = [match.end() for match in (*_ASSIGNED.finditer(text), *_PIN.finditer(text))]
+    reached = 0
     for match in _SPELLED.finditer(text):
         value = _TOKEN.search(text, match.end() - 1)
         if match[0].lower().startswith("as ") or value is None:  # the value came before
             yield 0, len(text)
-        elif value[0].isalpha() or "phrase" in match[0].lower():  # it may have any words
+        elif "phrase" in match[0].lower():  # it may have any words
             yield match.end() - 1, len(text)
+        elif value[0].isalpha():
+            if match.end() > reached:
+                reached = _value_end(text, match.end(), _NEXT_STATEMENT)
+                yield match.end() - 1, reached
         else:
             starts.append(match.end())
     yield from _clauses(text, ((end - 1, end) for end in sorted(starts)))
@@ -253,7 +274,7 @@ def _could_be_value(word: str) -> bool:
         return False
     if word.isdigit():
         return len(word) >= 8
-    odd = re.search(r"\d|.[!@#$%^&*].", word) and re.search(r"[A-Za-z]", word)
+    odd = re.search(r"\d|.[!@#$%^&*].", word) and re.search(r"[A-Za-z\u0400-\u04ff]", word)
     return bool(odd) or (len(word) >= 20 and _looks_random(word))
 
 

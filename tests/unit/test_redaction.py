@@ -2,7 +2,7 @@
 
 import pytest
 
-from coordinator.extraction.redaction import redacted
+from coordinator.extraction.redaction import Secrets, asks_for_a_secret, redacted
 
 LINK = "https://docs.example.com/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit"
 
@@ -33,8 +33,61 @@ LINK = "https://docs.example.com/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74O
         ("My PIN is 4821, and I like tea.", "My PIN is [withheld], and I like tea."),
         ("Take swordfish as the password.", "[withheld]."),
         ("Key sk-live-4f9Xa81bQ (the old one) leaked.", "Key [withheld] (the old one) leaked."),
+        ("My password is kale and my son is ill.", "My password is [withheld] and my son is ill."),
+        ("My password is salt and pepper.", "My password is [withheld]."),
+        ("My password swordfish doesn't work.", "My password [withheld]."),
+        ("The client secret is marmalade.", "The client secret is [withheld]."),
+        ("My bank pin is 4821.", "My bank pin is [withheld]."),
+        ("The PIN I use is 4821.", "The PIN I use is [withheld]."),
+        ("Meine PIN ist 4821.", "Meine PIN ist [withheld]."),
+        ("Mi contraseña es girasol.", "Mi contraseña es [withheld]."),
+        ("Мой пароль Ромашка2024", "Мой пароль [withheld]"),
         ("Nothing to hide here.", "Nothing to hide here."),
     ],
 )
 def test_only_the_value_goes(text, kept):
     assert redacted(text)[0] == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I forgot my password again and my daughter is allergic to sesame.",
+        "I changed my password because my ex kept reading my mail.",
+        "The password keeps expiring at the hospital where I work.",
+        "My password doesn't work on the new laptop.",
+        "My password suddenly did not work.",
+        "My password was stolen in the breach.",
+        "Username and password both failed.",
+        "Can you help with my password please?",
+        "The secret to good bread is time, and my oven runs hot.",
+        "My secret is I hate my job.",
+        "The LED pin is 13.",
+        "I changed my PIN in 2024.",
+        "Mein Passwort ist zu kurz und ich wohne in Bonn.",
+    ],
+)
+def test_talk_of_a_password_stays(text):
+    assert redacted(text) == (text, set())
+
+
+@pytest.mark.parametrize(
+    ("question", "asks"),
+    [
+        ("What password do you want?", True),
+        ("What is your pin?", True),
+        ("What is the client secret?", True),
+        ("Who is your secret Santa?", False),
+        ("Which city should I pin on the map?", False),
+        ("Which password manager do you use?", False),
+    ],
+)
+def test_only_a_question_for_a_secret_makes_its_answer_one(question, asks):
+    assert asks_for_a_secret(question) is asks
+
+
+def test_an_echo_goes_in_any_letter_case():
+    secrets = Secrets()
+    secrets.add(["marmalade", "hunter2x9Q"])
+    echo = secrets.without_echoes("Marmalade, or HUNTER2X9Q?", is_reply=True)
+    assert echo == "[withheld], or [withheld]?"
