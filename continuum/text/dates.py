@@ -11,6 +11,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from continuum.text.patterns import lazily
+
 _NAMES = "january february march april may june july august september october november december"
 MONTHS = tuple(_NAMES.split())
 _MONTHS = {name[:3]: number for number, name in enumerate(MONTHS, start=1)}
@@ -96,6 +98,19 @@ _WEEK = re.compile(r"(?i)\b(last|this|next) week\b")
 _ONCE = re.compile(
     r"(?i)\b(?:will|ll be|away|a?m (?:\w+ing|in|on)|(?:this|next) \w+day|\w+day (?:until|till))\b"
 )
+# Words around a relative date that make it another day, as in "a week from Friday".
+_SHIFT = lazily(
+    rf"(?<!for )\b({_COUNT}) (day|week|fortnight)s? (from|after|before|(?<!day )(?<!days )on) \Z"
+)
+_COUNTED_FROM = lazily(r"\b(?:day|night|week|weekend|month|year)s? (?:from|after|before|ago) \Z")
+_OTHER_WEEKDAY = lazily(
+    r"\b(?:the|that|following|previous|first|second|third|fourth|good|black|easter|cyber|palm) \Z"
+)
+_OTHER_WEEK = lazily(
+    r"(?i) (?:(?:after|before) (?:next|last|that|(?-i:[A-Z]))|week\b|but one|(?:of|in) "
+    rf"(?:(?:the|next|last|each) (?:month|year)|{_MONTH})\b)"
+)
+_DAY_NUMBER = lazily(r",? (?:the )?(\d\d?)(?:st|nd|rd|th)\b(?! (?:floor|grade|time))")
 _CLAUSE = re.compile(r"[^.!?;\n]+")
 _READ_FOR_DATES = 20_000  # characters of one text
 _BACK = {"last": 1, "next": -1, "coming": -1}
@@ -184,8 +199,9 @@ def relative(query: str, now: float, zone: str | None = None) -> Relative | None
         # "Do I swim on Tuesday?" may mean every Tuesday.
         is_one_day = (past_tense or _ASKS_FOR_PLANS.search(query)) and not _RECURS.search(query)
         if is_one_day or not _names_a_weekday_alone(match):
-            start, end = _resolved(match, clock, past=_looks_back(query))
-            spans.append((start.timestamp(), end.timestamp()))
+            past = looks_back(query)
+            if meant := _as_qualified(match, *_resolved(match, clock, past=past), past=past):
+                spans.append((meant.start.timestamp(), meant.end.timestamp()))
     if not spans:
         return None
     over = past_tense or all(start < now - 86400 for start, _ in spans)
@@ -220,7 +236,7 @@ def mentioned(text: str, at: float, zone: str | None = None) -> tuple[Mention, .
 def _relative_days(
     text: str, clause: re.Match[str], clock: datetime, *, dated: bool
 ) -> Iterator[Mention]:
-    past, recurs = _looks_back(clause[0]), _RECURS.search(clause[0])
+    past, recurs = looks_back(clause[0]), _RECURS.search(clause[0])
     run, week = _WEEKDAY_RANGE.search(clause[0]), _WEEK.search(clause[0])
     # "Monday through Friday" is every week's, unless the words show that it happens once.
     is_routine = run and not week and (recurs or not _ONCE.search(clause[0]))
@@ -237,7 +253,35 @@ def _relative_days(
             start, end = _resolved(match, since, past=False)
         else:
             start, end = _resolved(match, clock, past=past)
-        yield Mention(*match.span(), start.date(), (end - timedelta(0, 1)).date())
+        if meant := _as_qualified(match, start, end, past=past):
+            yield Mention(*meant.words, meant.start.date(), (meant.end - timedelta(0, 1)).date())
+
+
+class _Meant(NamedTuple):
+    words: tuple[int, int]
+    start: datetime
+    end: datetime
+
+
+def _as_qualified(
+    match: re.Match[str], start: datetime, end: datetime, *, past: bool
+) -> _Meant | None:
+    """The days that the match means with the words around it. None if those leave doubt."""
+    text, before, is_one_day = match.string, _before(match), end - start == timedelta(1)
+    is_weekday = is_one_day and not (match["day"] or match["ago"] or match["ahead"])
+    if is_weekday and (number := _DAY_NUMBER.match(text, match.end())):
+        for shift in (timedelta(weeks=-n if past else n) for n in range(5)):
+            if (start + shift).day == int(number[1]):
+                return _Meant((match.start(), number.end()), start + shift, end + shift)
+        return None
+    if is_one_day and (moved := _SHIFT.search(before)):
+        shift = timedelta(_number(moved[1]) * _DAYS.get(moved[2], 14))
+        shift *= -1 if moved[3] == "before" else 1
+        return _Meant((match.start() - len(moved[0]), match.end()), start + shift, end + shift)
+    is_another = _OTHER_WEEKDAY.search(before) or _OTHER_WEEK.match(text, match.end())
+    if (is_weekday and is_another) or _COUNTED_FROM.search(before):
+        return None
+    return _Meant(match.span(), start, end)
 
 
 def has_ended(clause: str) -> bool:
@@ -279,7 +323,7 @@ def _reach(clause: str) -> range:
     """How many days ahead a date without a year may lie. One that is further off is in doubt."""
     if _ANY_YEAR.search(clause):
         return range(0)
-    if _looks_back(clause):
+    if looks_back(clause):
         return range(-275, 1)  # "I bought tickets for 3 May" is hardly eleven months ago
     return range(-90, 91) if _TOLD_AS_PAST.search(_PLANNED.sub("", clause)) else range(-30, 305)
 
@@ -288,7 +332,7 @@ def _before(match: re.Match[str]) -> str:
     return match.string[max(0, match.start() - _LOOK_BACK) : match.start()].lower()
 
 
-def _looks_back(clause: str) -> bool:
+def looks_back(clause: str) -> bool:
     return bool(_TOLD_AS_PAST.search(clause)) and not _PLANNED.search(clause)
 
 

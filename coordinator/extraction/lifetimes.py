@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from continuum.text import dates
@@ -35,6 +35,16 @@ _FOR_A_PERIOD = lazily(
     r"(?i)(\Afor|\bfor the (?:next|coming)) (?:an? |one )?(hour|day|week|month)\b"
 )
 _FOR_PERIODS = lazily(r"(?i)\Afor (?=\w+ (?:hours|days|weeks|months)\b)")
+_I_AM_FOR = lazily(
+    r"(?i)\bi(?:.m| am| can.?t| cannot| won.?t| must)\b[^,;]{0,60}? "
+    r"(for \w+ (?:hours|days|weeks|months))\b(?!.*\b(?:now|every|each|a year|at a time)\b)"
+)
+_WITHOUT_END = lazily(r"(?i)\b(?:always|never)\b")
+_RIDER = lazily(r"(?i)(?:(?:but|just|only|that.?s) )*(?:for|until|till|through|this|today)\b")
+_THESE_DAYS = lazily(r"(?i)to(?:day|night)\Z|this ")
+_STARTS_THEN = lazily(
+    r"(?i)\b(?:from|as of|starting|since|after|beginning) \Z|\b(?:always|never)\b"
+)
 
 
 class Lifetime(NamedTuple):
@@ -82,10 +92,32 @@ def _deadline(sentence: str, at: float, zone: str | None) -> tuple[str, float] |
             continue  # "a table for Friday" is a plan
         elif not lead[0] and not re.match(r"(?i)(?: only)?[,:] (?!i\b|we\b|my\b)", text[end:]):
             continue  # "Today I moved to Leeds" holds on
-        midnight = datetime.combine(last + timedelta(1), time(), dates.zone_of(zone)).timestamp()
         hours = re.search(r"(\d+) hours", text[start:end])
         rest = text[: lead.start()] + text[end:].removeprefix(" only")
-        return rest, at + 3600 * int(hours[1]) if hours else midnight
+        return rest, at + 3600 * int(hours[1]) if hours else _end_of(last, zone)
+    return None
+
+
+def _end_of(day: date, zone: str | None) -> float:
+    return datetime.combine(day + timedelta(1), time(), dates.zone_of(zone)).timestamp()
+
+
+def _implied_end(finding: str, at: float, zone: str | None) -> float | None:
+    """As in "Keep it short tonight" and "I can't drive for six weeks".
+
+    Such words are common in questions and one-off requests, so they make no sentence a rule.
+    """
+    if is_for_good(finding):
+        return None
+    if (period := _I_AM_FOR.search(finding)) and (deadline := _deadline(period[1], at, zone)):
+        return deadline[1]
+    for start, end, _, last in dates.mentioned(finding, at, zone):
+        before = finding[:start]
+        lasts = (
+            _OF_ONESELF.search(before) or _STARTS_THEN.search(before) or dates.looks_back(before)
+        )
+        if before and not lasts and _THESE_DAYS.match(finding[start:end]):
+            return _end_of(last, zone)
     return None
 
 
@@ -99,12 +131,22 @@ def as_if_for_good(sentence: str) -> str:
     return f"From now on, {' '.join(rest.split()).lstrip(',: ').replace(' .', '.')}"
 
 
+def _sets_the_scene(sentence: str, order: str) -> bool:
+    """As "I'm away until Friday" and "Only until Friday" do. "The shop is shut until…" does not."""
+    if sentence.rstrip().endswith("?"):
+        return False
+    is_a_rider = _FOR_THIS_CHAT.search(sentence) or _RIDER.match(sentence.strip())
+    return bool(is_a_rider or (_OF_ONESELF.search(sentence) and not _WITHOUT_END.search(order)))
+
+
 def of(finding: str, others: Sequence[str], at: float, zone: str | None) -> Lifetime:
     """A finding's lifetime. An order that names none takes one from the `others` of its message."""
-    follows_others = not (is_for_good(finding) or _OF_ONESELF.search(finding))
-    for sentence in (finding, *(others if follows_others or "then" in finding else ())):
+    lasts = is_for_good(finding) or _OF_ONESELF.search(finding)
+    if "then" not in finding:
+        others = [each for each in others if not lasts and _sets_the_scene(each, finding)]
+    for sentence in (finding, *others):
         if _FOR_THIS_CHAT.search(sentence):
             return Lifetime(at + _LONGEST_CONVERSATION, in_conversation=True)
         if (deadline := _deadline(sentence, at, zone)) is not None:
             return Lifetime(deadline[1])
-    return Lifetime()
+    return Lifetime(_implied_end(finding, at, zone))

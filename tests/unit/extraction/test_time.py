@@ -9,6 +9,7 @@ from continuum.memory import inside
 from continuum.model import speech
 from continuum.text import dates
 from coordinator import Finding, MemoryCoordinator
+from coordinator.extraction import lifetimes
 from tests.helpers import chat, contents
 
 DAY = 86400
@@ -41,6 +42,10 @@ async def record_of(memory, key):
         ("Camping this weekend!", "04-11", "04-12"),
         ("It ships in two weeks", "04-22", "04-22"),
         ("The wedding is on Saturday 20 June", "06-20", "06-20"),
+        ("Surgery is on Wednesday the 22nd", "04-22", "04-22"),
+        ("I went on Tuesday 31st", "03-31", "03-31"),
+        ("The party is a week from Friday", "04-17", "04-17"),
+        ("We fly two weeks from tomorrow", "04-23", "04-23"),
         ("We moved in on March 3rd", "03-03", "03-03"),
     ],
 )
@@ -79,6 +84,10 @@ def test_what_names_no_day(text):
         ("Two years ago on 8 August I quit smoking.", ""),
         ("I moved last year and my exam is on 5 May.", ""),
         ("I bought tickets for the concert on 18 May.", ""),
+        ("The exam is Friday after next.", ""),
+        ("The board meets on the last Friday of May.", ""),
+        ("We leave on Black Friday.", ""),
+        ("I retire a month from today.", ""),
         ("I did the whole puzzle in two days.", ""),
     ],
 )
@@ -157,6 +166,12 @@ async def test_a_day_is_that_of_the_timestamp_or_else_of_the_profile(memory, coo
         ("Until today I had no idea that I was colour-blind.", None),
         ("I've had asthma for the past two years.", None),
         ("I worked at Acme until 30 June.", None),
+        ("I can't eat solid food for two weeks.", 15),
+        ("Keep answers short tonight, I have a migraine.", 1),
+        ("Keep backups for 30 days.", None),
+        ("I'm at sea for two weeks every summer.", None),
+        ("Use pnpm from today.", None),
+        ("I passed my driving test today.", None),
     ],
 )
 async def test_a_rule_with_a_last_day_stands_until_its_end(
@@ -168,6 +183,22 @@ async def test_a_rule_with_a_last_day_stands_until_its_end(
     assert len(await standing()) == 1
     clock.advance(120)
     assert len(await standing()) == (days is None)
+
+
+@pytest.mark.parametrize(
+    ("order", "beside", "ends"),
+    [
+        ("Keep answers short.", "I'm travelling until Friday.", True),
+        ("Always answer in French.", "Just until Friday.", True),
+        ("Never suggest meat until then.", "The fast lasts until Friday.", True),
+        ("Answer in metric.", "The shop is closed until Friday.", False),
+        ("Never suggest pork.", "I'm in Dubai until Friday.", False),
+        ("No pork.", "I need a meal plan for this week.", False),
+        ("Call me Sam.", "What have we covered in this conversation?", False),
+    ],
+)
+def test_an_order_takes_a_lifetime_only_from_a_sentence_that_is_about_it(order, beside, ends):
+    assert (lifetimes.of(order, [beside], NOON, None).until is not None) is ends
 
 
 async def test_a_rule_that_ran_out_leaves_its_turn_whole(memory, coordinator, clock):
