@@ -74,6 +74,7 @@ _SYNONYMS = _classes(
     big="big large",
 )
 _DIRECTIONS = _words("to from than over into before after instead by not")
+_ACTS, _IS_ACTED_ON = _words("i i'm i've we we're we've"), _words("me us")
 _ARTICLES = _words("a an the")
 _OPPOSITE = ("un", "dis", "non", "in", "de")
 
@@ -165,6 +166,8 @@ def _shared(one: Gist, other: Gist) -> list[str]:
 
 def _trade_places(one: Gist, other: Gist) -> bool:
     """Whether the order differs in a way that may swap roles, as in "Ana reports to Ben"."""
+    if _speaker_moves(one, other) or _speaker_moves(other, one):
+        return True
     order, other_order = _shared(one, other), _shared(other, one)
     if ("by" in one.words) != ("by" in other.words):
         # A passive says the same as an active only with its parties the other way round.
@@ -176,6 +179,16 @@ def _trade_places(one: Gist, other: Gist) -> bool:
     # Moving a phrase to the front changes nothing. Any other order of the same words may.
     rotations = (order[start:] + order[:start] for start in range(len(order)))
     return one.words == other.words and other_order not in rotations
+
+
+def _speaker_moves(one: Gist, other: Gist) -> bool:
+    """As from "I owe Sam" to "Sam owes me", or from "I am Sam's boss" to "Sam is my boss"."""
+    if _ACTS.isdisjoint(one.words) or not _ACTS.isdisjoint(other.words):
+        return False
+    if _IS_ACTED_ON.isdisjoint(one.words) and not _IS_ACTED_ON.isdisjoint(other.words):
+        return True
+    owners = (word for word in one.words - other.words if word not in one.frame)
+    return any(word.endswith("'s") for word in owners)
 
 
 def _opposed(only_first: set[str], only_second: set[str]) -> bool:

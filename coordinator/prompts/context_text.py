@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from continuum import Kind
 from continuum.model import turns
+from continuum.text.patterns import lazily
 from continuum.text.sentences import Range
 from coordinator.budget import ContextLine, Reason, TokenCounter, clipped, one_line
 from coordinator.heat import bank_text
@@ -14,7 +15,7 @@ from coordinator.prompts.statements import Statement
 
 LATER = "Said Later, Which May Change the Above"
 RELEVANT = "Relevant to the Task"
-RECENT = "Recent"
+RECENT = "Recent Memories"  # `own_ranges` must not take a heading of the user's for it
 GRAPH = "From the Graph"
 ABOUT = "About the User"  # the start of each heading of a profile
 PREFACE = (  # what adapters put before a context
@@ -25,17 +26,33 @@ _KIND_SECTIONS = frozenset(bank_text.SECTIONS.values())
 _SHORTEST_TEXT = 10  # tokens; less of an entry would say nothing
 _MISSES = 10  # after so many lines that do not fit, a section counts as full
 _OPENING = rf"# Memory Bank|## (?:{LATER}|{RELEVANT}|{RECENT}|{ABOUT}: [\w ]+)"
-_OWN_LINE = r"- \d{4}-\d\d-\d\d [^\n]*"
-_OWN_TEXT = re.compile(
-    rf"(?:{re.escape(PREFACE.strip())}\s{{1,8}})?(?:"
-    rf"(?:{_OPENING})(?:(?:\s{{1,8}}## [\w ,:]{{1,60}})?\s{{1,8}}{_OWN_LINE})++"
-    rf"|\s{{0,8}}## {GRAPH}(?:\s{{1,8}}- [^\n]*)++)"
+
+
+def _own_text(gap: str, rest_of_line: str) -> re.Pattern[str]:
+    dated = rf"- \d{{4}}-\d\d-\d\d {rest_of_line}"
+    return lazily(
+        rf"(?:{re.escape(PREFACE.strip())}{gap})?(?:"
+        rf"(?:{_OPENING})(?:(?:{gap}## [\w ,:]{{1,60}})?{gap}{dated})++"
+        rf"|(?:{gap})?## {GRAPH}(?:{gap}- {rest_of_line})++)"
+    )
+
+
+_FORMS = (
+    _own_text(r"[\s>]{1,40}", r"[^\n]*"),  # as it is, indented or quoted
+    _own_text(r"(?:\\n| ){1,8}", r'(?:[^"\\\n]|\\[^n])*+'),  # in a JSON string
 )
 
 
 def own_ranges(text: str) -> list[Range]:
-    """Where a message holds a context or a profile that an app has put into it."""
-    return [match.span() for match in _OWN_TEXT.finditer(text)] if "## " in text else []
+    """Where a message holds a context or a profile that an app has put into it, in order."""
+    if "## " not in text:
+        return []
+    ranges: list[Range] = []
+    for start, end in sorted(match.span() for form in _FORMS for match in form.finditer(text)):
+        if ranges and start < ranges[-1][1]:
+            start, end = ranges[-1][0], max(end, ranges.pop()[1])
+        ranges.append((start, end))
+    return ranges
 
 
 def heading(section: str) -> str:

@@ -1,5 +1,8 @@
 """Private text, and our own context inside a message, are not stored."""
 
+import json
+from textwrap import indent
+
 import pytest
 
 from coordinator.prompts.context_text import PREFACE
@@ -100,3 +103,26 @@ async def test_our_own_context_does_not_bring_a_deleted_entry_back(memory, coord
     assert seen.turns[0].content.endswith(ask)
     await memory.delete(fact.key)
     assert "flowerpot" not in " ".join(await contents(memory))
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda text: json.dumps({"notes": text}),
+        lambda t: indent(t, "> "),
+        lambda t: indent(t, " " * 12),
+    ],
+    ids=["json", "quoted", "indented"],
+)
+async def test_our_own_context_is_known_in_other_wrappings(memory, coordinator, wrapped):
+    fact = await memory.remember('The "spare" key is under the blue flowerpot')
+    text = (await coordinator.context("Where is the spare key?")).text
+    await memory.delete(fact.key)
+    await coordinator.observe(chat(f"{wrapped(text)} What is for tea?"))
+    (stored,) = await contents(memory)
+    assert "flowerpot" not in stored and stored.endswith("What is for tea?")
+
+
+async def test_a_user_s_own_dated_list_is_stored(coordinator):
+    log = "Keep my log.\n\n## Recent\n\n- 2026-02-27 pulse 72\n- 2026-02-28 pulse 75"
+    assert (await coordinator.observe(chat(log))).turns[0].content == log

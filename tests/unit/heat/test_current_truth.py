@@ -181,6 +181,9 @@ async def test_rewordings_take_one_line_with_the_latest_date(memory, coordinator
         ("Ana manages Ben", "Ana is managed by Ben"),
         ("I write C++", "I write C#"),
         ("Ana likes Ben", "Ben likes Ana"),
+        ("I owe Sam 50 euros", "Sam owes me 50 euros"),
+        ("The landlord paid us", "We paid the landlord"),
+        ("Anna is my manager", "I am Anna's manager"),
         ("I want a dog", "I have a dog"),
         ("Ich esse gern Fleisch", "Fleisch esse ich nie"),
         ("我喜欢喝咖啡", "我不喜欢喝咖啡"),
@@ -333,7 +336,7 @@ async def test_what_recent_turns_read_gets_the_spare_room(memory, coordinator):
         await memory.get("used")
     await coordinator.run_cycle()
     context = await coordinator.context("carry on")
-    assert context.text == "## Recent\n\n- 2026-01-01 The used host needs a VPN\n"
+    assert context.text == "## Recent Memories\n\n- 2026-01-01 The used host needs a VPN\n"
     assert (await memory.get("used", touch=False)).reads == 2
 
 
