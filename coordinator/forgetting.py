@@ -66,6 +66,7 @@ _A_REASON = re.compile(
 )
 _AN_UPDATE = re.compile(r"(?i)\b(?:now|new|instead|moved|changed|meant)\b")
 _HE_OR_SHE = re.compile(r"(?i)(?<![\w/])(?:he|him|his|she|hers?)(?![\w/])")  # not "she/her"
+_WILL = re.compile(r"\bWill\b(?! (?:I|you|he|she|it|we|they|the|this|that|there|my|do)\b)")
 _DETERMINERS = frozenset({"my", "our", "your", "their", "a", "an", "the", "this"})
 
 
@@ -129,7 +130,7 @@ def beside_the_request(text: str, topics: Sequence[str]) -> str:
         if (request := _REQUEST.fullmatch(sentence.strip())) and _topic_of(request) in topics:
             asked, clause = True, (request["more"] or "").lstrip(" ,;:-\u2014")
             kept += [f"{clause} "] if _AN_UPDATE.search(clause) else []
-        elif _leans_back(sentence) or any(each.issubset(terms(sentence)) for each in wanted):
+        elif _leans_back(sentence) or any(_names(sentence, each) for each in wanted):
             kept += [sentence] if asked and _AN_UPDATE.search(sentence) else []
         elif not is_small_talk(sentence):
             kept.append(sentence)
@@ -137,11 +138,20 @@ def beside_the_request(text: str, topics: Sequence[str]) -> str:
 
 
 def _terms_of(topic: str) -> set[str]:
-    return set(terms(topic, query=True)) - STOP_WORDS - _VAGUE
+    return set(terms(topic, query=True)) - STOP_WORDS - _VAGUE | _hidden_names(topic)
+
+
+def _hidden_names(text: str) -> set[str]:
+    """Search has no term for Will, which it takes for the verb."""
+    return set(_WILL.findall(text))
 
 
 def _has(record: Record, wanted: set[str]) -> bool:
-    return wanted.issubset(terms(f"{turns.whole_text(record)} {' '.join(_own_tags(record))}"))
+    return _names(f"{turns.whole_text(record)} {' '.join(_own_tags(record))}", wanted)
+
+
+def _names(text: str, wanted: set[str]) -> bool:
+    return (wanted - _hidden_names(text)).issubset(terms(text))
 
 
 def _own_tags(record: Record) -> set[str]:

@@ -128,6 +128,13 @@ async def test_a_request_that_sounds_like_a_game_is_carried_out(coordinator):
     assert "pilot" not in await shown(coordinator, "Am I a pilot?")
 
 
+async def test_a_name_that_is_also_a_stop_word_can_be_forgotten(coordinator):
+    for text in ("My friend Will is ill.", "Will you book a table?", "I will be late."):
+        await coordinator.observe(chat(text))
+    (report,) = (await coordinator.observe(chat("Forget what I said about Will."))).forgotten
+    assert [each.content for each in report.matches] == ["My friend Will is ill."]
+
+
 async def test_a_broad_topic_reports_what_is_near_and_leaves_it(open_memory):
     memory = await open_memory(embedder=changes.Remembering("minilm"), settings=changes.PATIENT)
     for text in ("I have type 2 diabetes.", "The kayak is red."):
