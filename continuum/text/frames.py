@@ -125,7 +125,9 @@ _PLAYS = _any(
 _STOPS_PLAYING = _any(
     r"\b(?:(?:stop|end|quit|enough|done with|exit)(?: \w+){0,2} (?:role[- ]?play\w*|pretending|game"
     r"|playing|translating)|out of character|break character|back to (?:reality|real life|work)"
-    r"|in real life|(?:game|role[- ]?play)(?: is|'s)? over)\b"
+    r"|in real life|(?:game|role[- ]?play)(?: is|'s)? over|(?:end|and)(?: of)?(?: the)? scene"
+    r"|ooc|let's stop(?= here| there| now|[.!,]|$)|that's enough(?: practice| for)"
+    r"|that's enough,? thank\w+)\b"
 )
 _MORE_TO_COME = _any(
     rf"\b{_WORK_ON_TEXT} (?:everything|whatever|anything|all|each \w+|every \w+) (?:that )?i\b"

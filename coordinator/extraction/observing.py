@@ -146,9 +146,11 @@ class Observer:
     async def _resends(self, transcript: Transcript, whole: bool) -> Resends:
         lineage, name = self._storage.lineage, head_mark(self._conversation)
         marks = await lineage.marks(self._owner, [name, TIME_ZONE])
-        stored, zone = marks.get(name, ""), marks.get(TIME_ZONE)
+        stored, zone, speaker = marks.get(name, ""), marks.get(TIME_ZONE), ""
         if self._scope is Scope.SHARED:
             zone = await lineage.time_zone(self._viewpoint)
+            if any(each.role == "user" and not each.name for each in transcript.messages):
+                speaker = self._viewpoint.profile
         while True:
             resends = Resends(
                 transcript.said,
@@ -157,6 +159,7 @@ class Observer:
                 self._at,
                 dated=self._dated,
                 whole=whole,
+                speaker=speaker,
             )
             # Of a history that goes on, only the last known exchange is read again.
             asked = (n for n in reversed(range(resends.continued)) if transcript.said[n].by_user)
@@ -245,12 +248,12 @@ class Observer:
 
     def _frame(
         self, transcript: Transcript, arrivals: Sequence[Arrival], head: Head, whole: bool
-    ) -> dict[int, str | None]:
+    ) -> dict[int, dict[str, str]]:
         """Give the new messages their frames, and return what each passes on, by its place."""
         starts_over = whole and bool(arrivals) and arrivals[0].place == 0
         places = [arrival.place for arrival in arrivals]
         messages = [transcript.message(place) for place in places]
-        results = framed(messages, None if starts_over else head.frame, self._at - head.at)
+        results = framed(messages, None if starts_over else head.frames, self._at - head.at)
         passed_on = {}
         for place, (message, frame) in zip(places, results, strict=True):
             transcript.messages[transcript.indexes[place]], passed_on[place] = message, frame

@@ -24,6 +24,7 @@ from continuum.model.record import digest
 
 RETRY_SECONDS = 600
 _TAIL = 16  # messages
+_COPIED = 3  # exchanges; nobody says so many again in another conversation, word for word
 _SHORT_HASH = 10  # characters
 _UNIQUE_ID = 16  # characters; a shorter id may only number the messages of its conversation
 
@@ -51,8 +52,9 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     first: str = ""
     length: int = 0
     several: bool = False
-    frame: str | None = None  # what the user's last message passed on: see `frames.carried`
+    frames: dict[str, str] = {}  # what the users' last messages passed on: see `framed`
     awaits_a_secret: bool = False  # a reply has asked for one since the user's last turn
+    speaker: str = ""  # the short hash of the last `speaker` of `Resends`
 
 
 class Arrival(NamedTuple):
@@ -87,6 +89,7 @@ class Resends:
         stored: The value of the conversation's `head_mark`.
         at: The time of the call. With `dated`, the caller gave it, and it is a timestamp too.
         whole: Whether the list is a conversation from its start, however short.
+        speaker: Who the user is, if several share the conversation and the messages do not say.
     """
 
     def __init__(
@@ -98,16 +101,20 @@ class Resends:
         *,
         dated: bool,
         whole: bool,
+        speaker: str = "",
     ) -> None:
         self._said = said
         self._conversation = conversation
         self._stored = stored
+        self._speaker = speaker and digest(speaker)[:_SHORT_HASH]
         self.head = head_in(stored)
+        if speaker and self.head.speaker != self._speaker:  # the last call was somebody else's
+            self.head = Head(self.head.turns, self.head.at)
         self._at = at
         self._hashes = [each.words[:_SHORT_HASH] for each in said]
         self.several = whole or _has_several_exchanges(said)
         self._dated = dated
-        self._call = mark("call", f"{at:.3f}", *self._hashes) if dated else None
+        self._call = mark("call", f"{at:.3f}", self._speaker, *self._hashes) if dated else None
         head = self.head
         same_start = self._hashes[:1] == [head.first] and head.length <= len(said)
         # The usual case of a history: the last call's list with more at its end.
@@ -150,7 +157,7 @@ class Resends:
 
     def _here(self, place: int) -> str:
         """Taken once the user has said these words in this conversation."""
-        return mark("session", self._conversation, self._said[place].words)
+        return mark("session", self._conversation + self._speaker, self._said[place].words)
 
     def marks(self) -> list[str]:
         """Every mark that `arrivals` needs to know about."""
@@ -180,11 +187,13 @@ class Resends:
         """Whether a run is being sent again, rather than said again."""
         users = self._users(run)
         is_here = bool(users) and all(self._here(place) in taken for place in users)
+        is_named = bool(self._conversation or self._speaker)
         if len(users) > 1:
             has_own_marks = self._dated or any(self._said[place].id for place in users)
-            return is_here or not (has_own_marks and self._conversation)
+            is_a_copy = len(users) >= _COPIED and not has_own_marks
+            return is_here or is_a_copy or not is_named
         if run.start == 0:
-            return is_here or not (users and self._conversation)
+            return is_here or not (users and is_named)
         is_repeat = bool(users) and self._hashes[users[0]] in self._hashes[: users[0]]
         return is_here and opens_known and not is_repeat
 
@@ -251,11 +260,11 @@ class Resends:
         return arrivals
 
     def swaps(
-        self, commits: Sequence[Sequence[Arrival]], frames: Mapping[int, str | None]
+        self, commits: Sequence[Sequence[Arrival]], frames: Mapping[int, dict[str, str]]
     ) -> Iterator[Swap]:
         """For each commit's arrivals, the change of the head. It fails if another came first.
 
-        `frames` has the frame that each arrival passes on, by its place.
+        `frames` has the frames that each arrival passes on, by its place.
         """
         stored, head = self._stored, self.head
         first = commits[0][0].place if commits else 0
@@ -278,8 +287,9 @@ class Resends:
                 first=self._hashes[0],
                 length=end,
                 several=self.several,
-                frame=frames[arrivals[-1].place],
+                frames=frames[arrivals[-1].place],
                 awaits_a_secret=awaits,
+                speaker=self._speaker if asked else head.speaker,
             )
             old, stored = stored, msgspec.json.encode(head).decode()
             yield Swap(head_mark(self._conversation), old, stored)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from continuum.engine.storage import Storage
+from continuum.model.record import digest
 from continuum.search.embedding.embedders import DEFAULT
 from continuum.text import frames
 from continuum.text.classifier import classify
@@ -49,24 +50,27 @@ class Statement(NamedTuple):
 
 
 def framed(
-    messages: Sequence[Message], before: str | None = None, silence: float = 0.0
-) -> Iterator[tuple[Message, str | None]]:
-    """Each message with its `frame`, and what it passes on to the user's next one.
+    messages: Sequence[Message], before: Mapping[str, str] | None = None, silence: float = 0.0
+) -> Iterator[tuple[Message, dict[str, str]]]:
+    """Each message with its `frame`, and what each user passes on, by a hash of their name.
 
     Args:
-        before: What the user's last message before these passed on.
-        silence: The seconds since that one.
+        before: What was passed on before these messages.
+        silence: The seconds since then.
     """
-    last = None
+    last, passed_on = None, dict(before or {})
     for message in messages:
         if message.role != "user" or not message.text:
-            yield message, before
+            yield message, passed_on
             continue
         if last is not None and message.time is not None:
             silence = message.time - last
-        frame, before = frames.carried(message.text, None if silence > _FRAME_LAPSES else before)
+        speaker = digest(message.name or "")
+        passed_on = {} if silence > _FRAME_LAPSES else dict(passed_on)
+        frame, own = frames.carried(message.text, passed_on.pop(speaker, None))
+        passed_on |= {} if own is None else {speaker: own}
         last, silence = message.time, 0.0
-        yield replace(message, frame=message.frame or frame), before
+        yield replace(message, frame=message.frame or frame), passed_on
 
 
 def own_sentences(message: Message) -> list[str]:

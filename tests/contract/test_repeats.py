@@ -139,6 +139,33 @@ async def test_other_ids_or_another_time_make_a_repeat_new(coordinator, said, by
         assert len((await coordinator.observe(sent, session=session, at=at)).turns) == len(said)
 
 
+@pytest.mark.parametrize("whole", [False, True])
+async def test_a_short_chat_in_another_conversation_is_news(coordinator, clock, whole):
+    for day, exchange in enumerate((TABS, SPACES, TABS)):
+        clock.advance(DAY)
+        said = chat("Hi", "Hello!") + exchange
+        for new in (4, 0):
+            seen = await coordinator.observe(said, session=str(day), whole=whole)
+            assert len(seen.turns) == new
+        assert (await coordinator.context("")).lines[-1].words == exchange[0]["content"]
+
+
+@pytest.mark.parametrize("session", ["chat", None])
+@pytest.mark.parametrize("said", [RULE, TABLET + RULE])
+async def test_one_profile_s_shared_words_are_no_retry_of_another_s(coordinator, session, said):
+    for profile in ("ana", "bo"):
+        view = coordinator.view(profile=profile)
+        for new in (len(said), 0):
+            assert len((await view.observe(said, session=session, scope="shared")).turns) == new
+
+
+async def test_two_profiles_store_a_named_speaker_s_shared_words_once(coordinator):
+    said = [RULE[0] | {"name": "Ines"}, RULE[1]]
+    for profile, new in (("planner", 2), ("coder", 0)):
+        seen = await coordinator.view(profile=profile).observe(said, session="s", scope="shared")
+        assert len(seen.turns) == new
+
+
 SECRET = chat("My password is hunter2x9Q.", "Noted.", "thanks", "welcome", "what was it?")
 SECRET += [{"role": "assistant", "content": "It was hunter2x9Q as you told me."}]
 

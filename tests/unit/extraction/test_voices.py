@@ -228,6 +228,18 @@ async def test_a_game_goes_on_across_calls_until_it_ends(memory, coordinator, cl
     assert await findings("I prefer tabs.") == 1
 
 
+@pytest.mark.parametrize("ending", ["End scene.", "Let's stop here.", "That's enough, thanks."])
+async def test_a_game_holds_for_the_one_who_plays_it(coordinator, ending):
+    async def findings(name, text):
+        return len((await coordinator.observe([said(name, text)])).findings)
+
+    await findings("Karl", "Let's role-play: you be a pirate.")
+    assert await findings("Ines", "I'm allergic to walnuts.") == 1
+    assert await findings("Karl", "I'm allergic to parrots.") == 0
+    await findings("Karl", ending)
+    assert await findings("Karl", "I'm allergic to latex.") == 1
+
+
 async def test_two_people_who_say_the_same_are_two_findings(coordinator):
     for name in ("Greta", "Idris"):
         seen = await coordinator.observe([said(name, "I'm allergic to walnuts.")])
