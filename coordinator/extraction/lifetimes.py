@@ -42,8 +42,8 @@ _I_AM_FOR = lazily(
 _WITHOUT_END = lazily(r"(?i)\b(?:always|never)\b")
 _RIDER = lazily(r"(?i)(?:(?:but|just|only|that.?s) )*(?:for|until|till|through|this|today)\b")
 _THESE_DAYS = lazily(r"(?i)to(?:day|night)\Z|this ")
-_STARTS_THEN = lazily(
-    r"(?i)\b(?:from|as of|starting|since|after|beginning) \Z|\b(?:always|never)\b"
+_NO_END = lazily(
+    r"(?i)\b(?:from|as of|starting|since|after|beginning|until|till) \Z|\b(?:always|never)\b"
 )
 
 
@@ -113,9 +113,7 @@ def _implied_end(finding: str, at: float, zone: str | None) -> float | None:
         return deadline[1]
     for start, end, _, last in dates.mentioned(finding, at, zone):
         before = finding[:start]
-        lasts = (
-            _OF_ONESELF.search(before) or _STARTS_THEN.search(before) or dates.looks_back(before)
-        )
+        lasts = _OF_ONESELF.search(before) or _NO_END.search(before) or dates.looks_back(before)
         if before and not lasts and _THESE_DAYS.match(finding[start:end]):
             return _end_of(last, zone)
     return None
