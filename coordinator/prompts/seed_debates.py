@@ -75,7 +75,7 @@ def _question(
     dissent: list[Item] = []
     for (debate, record), entry in zip(group, shown, strict=True):
         details = [
-            ("Why", debate.rationale),
+            ("Why the earlier text" if debate.edited else "Why", debate.rationale),
             ("Result", debate.result.note if debate.result else ""),
         ]
         overruled = (entries[name] for name in debate.overrules if name in entries)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.knowledge.outcomes import write_theme
+from tests.unit.knowledge.outcomes import outcome, write_theme
 
 TOPIC = "Which queue should carry orders?"
 
@@ -71,3 +71,14 @@ async def test_debates_are_listed_while_they_run_and_found_by_part_of_a_word(cli
     await cli("debate", "conclude", "db", "Not yet.", "--confidence", "0.9")
     assert await cli.json("debate", "list", "--running") == []
     assert [each["id"] for each in await cli.json("debate", "list", "postg")] == ["db"]
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+async def test_reasons_and_results_stay_with_the_text_that_they_were_about(cli, coordinator):
+    await coordinator.commit_debate(outcome(topic=TOPIC, rationale="No servers"))
+    await coordinator.record_result("d1", worked=False)
+    await coordinator.memory.update("debate:d1:decision", "Use Kafka")
+    shown = (await cli("debate", "show", "d1")).stdout
+    assert "earlier text's rationale" in shown and "its earlier text failed" in shown
+    assert 'Why the earlier text: "No servers"' in (await coordinator.seed(TOPIC)).text
+    assert "No servers" not in (await coordinator.context(f"{TOPIC} No servers")).text

@@ -89,7 +89,7 @@ def _summary(debate: "Debate") -> list[tuple[str, object]]:
     facts: list[tuple[str, object]] = [
         ("topic", debate.topic),
         ("conclusion", debate.conclusion),
-        ("rationale", debate.rationale),
+        ("earlier text's rationale" if debate.edited else "rationale", debate.rationale),
         ("relied on", ", ".join(debate.relied_on)),
         ("result", _result(debate)),
         ("standing", debate.standing),
@@ -107,9 +107,9 @@ def _summary(debate: "Debate") -> list[tuple[str, object]]:
 def _result(debate: "Debate") -> str:
     if debate.result is None:
         return ""
-    return ": ".join(
-        filter(None, ["worked" if debate.result.worked else "failed", debate.result.note])
-    )
+    whose = "its earlier text " if debate.result.outdated else ""
+    turnout = whose + ("worked" if debate.result.worked else "failed")
+    return ": ".join(filter(None, [turnout, debate.result.note]))
 
 
 def _course(details: "DebateDetails") -> list[tuple[str, object]]:

@@ -50,3 +50,13 @@ async def test_a_waiting_pattern_is_validated_into_the_mound(look, coordinator, 
     await button(waiting, "Validate").click()
     await expect(page.locator("article")).to_contain_text("came up 3 times")
     await expect(waiting).to_have_count(0)
+
+
+async def test_an_edit_leaves_reasons_and_results_with_the_earlier_text(look, coordinator, memory):
+    await debate(coordinator, "queue", "Which queue?", "Use SQS.", rationale="No servers")
+    await coordinator.record_result("queue", worked=False, note="It reorders")
+    await memory.update("debate:queue:decision", "Use Kafka.")
+    shown = (await look("debates?id=queue")).locator("article")
+    await expect(shown).to_contain_text("Why the earlier text: No servers")
+    await expect(shown).to_contain_text("Earlier text's result: It reorders")
+    await expect(shown.locator(".badge").first).to_have_text("earlier text failed")

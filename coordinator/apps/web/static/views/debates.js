@@ -100,6 +100,8 @@ function reliedOn(keys) {
 function debateCard(debate, whole = false) {
   const { id, topic, conclusion, dissents, overrules, rationale, result } = debate;
   const cut = (text, most) => (whole ? text : clip(text, most));
+  const whose = result?.outdated ? "earlier text " : "";
+  const labelled = (label, text) => h("p.text", h("b", `${label}: `), h("bdi", cut(text, 600)));
   const dissent = ({ agent, reasons }) =>
     reasons.length > 0 &&
     h("blockquote.text", h("b", `${agent}: `), h("bdi", cut(reasons.join(" · "), 600)));
@@ -110,15 +112,15 @@ function debateCard(debate, whole = false) {
     h(
       "header",
       said("h2.text", whole ? topic : h("a", opener, clip(topic, 300))),
-      result && badge(result.worked ? "good" : "bad", turnoutOf(result)),
+      result && badge(result.worked ? "good" : "bad", whose + turnoutOf(result)),
       stands(debate)
         ? badge(STRENGTHS[debate.strength], debate.strength)
         : badge("bad", debate.standing),
     ),
     !stands(debate) && ending(debate),
     said("p.text.conclusion", cut(conclusion, 1500)),
-    rationale && h("p.text", h("b", "Why: "), h("bdi", cut(rationale, 600))),
-    result?.note && h("p.text", h("b", "Result: "), h("bdi", cut(result.note, 600))),
+    rationale && labelled(debate.edited ? "Why the earlier text" : "Why", rationale),
+    result?.note && labelled(result.outdated ? "Earlier text's result" : "Result", result.note),
     whole && debate.relied_on.length > 0 && reliedOn(debate.relied_on),
     debate.edited && h("p.soft", "It was edited. These votes were cast on the earlier text."),
     votes(debate),
