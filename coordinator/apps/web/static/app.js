@@ -78,6 +78,7 @@ const askAccess = ({ namespace, profile }) => get("access", { namespace, profile
 async function show() {
   const signal = leaveView();
   const wanted = place();
+  fill(main); // what was typed into the view that is left would be lost
   main.setAttribute("aria-busy", "true");
   const [{ value: access, reason: error }] = await Promise.allSettled([askAccess(wanted)]);
   if (signal.aborted) return;

@@ -74,7 +74,11 @@ async def go(page, address):
 
 
 async def open_view(page, name):
-    await page.get_by_role("navigation", name="Views").get_by_role("link", name=name).click()
+    """Returns once the last view is gone, which is a moment after the click."""
+    link = page.get_by_role("navigation", name="Views").get_by_role("link", name=name)
+    others = page.locator(f"main > .page:not(.{name.lower()}-page)")
+    await link.click()
+    await expect(others).to_have_count(0)
 
 
 async def sign_in(page, secret):

@@ -1,5 +1,7 @@
 """The user's place survives Back, reload and live updates, on screens of every width."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
@@ -116,3 +118,17 @@ async def test_nothing_overlaps_at_320_or_1130_pixels(look, coordinator, client)
     for width in (320, 1130):
         await page.set_viewport_size({"width": width, "height": 2400})
         assert await page.evaluate(OVERLAPS) == [], ("settings", width)
+
+
+async def test_a_view_that_was_left_takes_no_typing_while_the_next_one_loads(look, memory):
+    await memory.graph.add_node("Function", "send_message")
+    page = await look("debates")
+    await expect(page.get_by_role("searchbox")).to_be_visible()
+    held = asyncio.Queue()
+    await page.route("**/api/access*", lambda route: held.put_nowait(route), times=1)
+    await open_view(page, "Graph")
+    request = await held.get()
+    await expect(page.get_by_role("searchbox")).to_have_count(0)
+    await request.continue_()
+    await page.get_by_role("searchbox").fill("d_mess")
+    await expect(page.locator(".matches button")).to_contain_text("send_message")
