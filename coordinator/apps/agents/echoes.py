@@ -15,13 +15,16 @@ Spans = Sequence[Sequence[int]]  # where each secret starts and ends in a messag
 
 
 class Echoes:
-    """What a log has told so far. Give it each message in turn, with the offset of its line."""
+    """What a log has told so far. Give it each message in turn, with the offset of its line.
+
+    `prompt` is the user's latest message.
+    """
 
     def __init__(self) -> None:
         self._secrets, self._privacy = Secrets(), Privacy()
         self._telling: dict[int, Spans] = {}
         self._latest: dict[str, int] = {}  # by role
-        self._before = self._private = ""
+        self._before = self._private = self.prompt = ""
 
     @property
     def places(self) -> list[tuple[int, Spans]]:
@@ -35,6 +38,7 @@ class Echoes:
         self._secrets.add(text[start:end] for start, end in spans)
         self._latest[message.role], self._before = offset, text
         if message.role == "user":
+            self.prompt = text
             # The replies to a private message are left to `observe`, so it counts from the next on.
             self._privacy.of_user(self._private)
             self._privacy.of_user("")

@@ -7,6 +7,8 @@ other projects, or speak to the team.
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from continuum.text.sameness import restates, subject_stems
+from continuum.text.sentences import sentences_of
 from coordinator.apps.agents.bookmarks import digest
 
 if TYPE_CHECKING:
@@ -46,6 +48,18 @@ class Request(NamedTuple):
         if not Privacy().of_user(f"{self.rule}\n{self.rest}").startswith(f"{self.rule}\n"):
             return "it holds text that is marked as private, or as not to be stored"
         return "it holds a credential" if credential_in(self.rule) else None
+
+    def without_rule(self, reply: str) -> str:
+        """What a reply says about the `rest`. If there is none, all of it is about the rule."""
+        if not self.rest:
+            return ""
+        stems = subject_stems(self.rule)
+        telling = stems - subject_stems(self.rest)
+        return "".join(
+            sentence
+            for sentence in sentences_of(reply)
+            if telling.isdisjoint(subject_stems(sentence)) and not restates(sentence, stems)
+        ).strip()
 
     async def store(self, memory: "ContinuumMemory") -> None:
         """`memory` is the project's for the team's rule, and otherwise the namespace `user`."""

@@ -59,7 +59,7 @@ async def store_new_lines(
         if time.monotonic() > until or (timeouts and moment is Moment.START):
             return False
         said = _without_longest(piece, timeouts + 1 - _TIMEOUTS)
-        kept = [await _without_request(m, bookmark.requests, carry_out) for m in said.values()]
+        kept = await _without_requests(said, echoes.prompt, bookmark.requests, carry_out)
         # At the deadline the process ends with no clean-up, so a timeout is counted beforehand.
         # A hook at the end has too little time for its timeout to tell anything.
         bookmark.place.update(timeouts=timeouts + (moment is not Moment.END))
@@ -81,23 +81,39 @@ def _without_longest(piece: Piece, count: int) -> Piece:
     return left
 
 
-async def _without_request(
-    message: Message, requests: Note, carry_out: Callable[[Request], Awaitable[None]]
-) -> Message:
+async def _without_requests(
+    said: Piece, prompt: str, requests: Note, carry_out: Callable[[Request], Awaitable[None]]
+) -> list[Message]:
     """A rule for the team or for all projects is kept only there, so that one retraction ends it.
 
-    If the store was out of reach at the prompt, the request is carried out now.
+    The replies lose it too. `prompt` is the user's last message before the piece.
     """
-    request = request_in(sound_text(message.text)) if message.role == "user" else None
+    request, kept = await _carried_out(prompt, requests, carry_out), []
+    for message in said.values():
+        if message.role == "user" and (typed := sound_text(message.text)).strip():
+            request = await _carried_out(typed, requests, carry_out)
+            message = replace(message, text=request.rest) if request else message
+        elif request is not None:
+            text, closing = map(request.without_rule, (message.text, message.closing))
+            message = replace(message, text=text, closing=closing)
+        kept.append(message)
+    return kept
+
+
+async def _carried_out(
+    prompt: str, requests: Note, carry_out: Callable[[Request], Awaitable[None]]
+) -> Request | None:
+    """The prompt's request, if a hook took it. If the store was out of reach, it is done now."""
+    request = request_in(prompt)
     if request is None or request.refusal is not None:
-        return message
+        return None
     is_done = requests.read().get(request.name)
     if is_done is None and not asked(request.name).path.exists():
-        return message
+        return None
     if is_done is False:
         await carry_out(request)
         requests.update(**{request.name: True})
-    return replace(message, text=request.rest)
+    return request
 
 
 async def _observe(

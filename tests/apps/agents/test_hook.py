@@ -355,6 +355,30 @@ async def test_a_fork_does_not_bring_back_a_rule(tmp_path, monkeypatch, whom, ke
     assert "Carry on." in stored and "French" not in stored
 
 
+@pytest.mark.parametrize("whom", ["the team", "all projects"])
+@pytest.mark.parametrize("lines_a_hook", [1, 9])
+@pytest.mark.parametrize("rest", ["", "Fix the build."])
+async def test_a_reply_does_not_keep_the_rule_in_the_project(tmp_path, whom, lines_a_hook, rest):
+    hooks, prompt = InProcess(tmp_path), f"Remember for {whom}: I take lithium daily\n{rest}"
+    reply = "I will remember that you take lithium. The build is green."
+    call = {"type": "tool_use", "name": "Read", "id": "1", "input": {}}
+    lines = [
+        line_of(prompt),
+        line_of([call], "assistant"),
+        line_of([{"type": "tool_result", "tool_use_id": "1", "content": "ok"}]),
+        line_of([call, {"type": "text", "text": reply}], "assistant"),
+        line_of("What is next?"),
+        line_of("The daily report.", "assistant"),
+    ]
+    await hooks.event("UserPromptSubmit", Moment.PROMPT, prompt)
+    for start in range(0, len(lines), lines_a_hook):
+        await hooks.stop(*lines[start : start + lines_a_hook])
+    await InProcess(tmp_path, "fork").stop(*lines)
+    turns = "\n".join(await hooks.turns())
+    assert "lithium" not in turns and "The daily report." in turns
+    assert ("The build is green." in turns) == bool(rest)
+
+
 TOLD = [
     ("The DB password is Tr0ub4dor-x91. Check the connection.", "Checking."),
     ("<private>The customer is Zorblax Industries</private> Draft it.", "Drafted for Zorblax."),
