@@ -51,6 +51,26 @@ async def test_the_seed_for_an_overruled_question_has_what_overruled_it(coordina
     assert '"Kafka d3" Overrules: "Kafka d2"' in text and "RabbitMQ" not in text
 
 
+@pytest.mark.parametrize("successors", [0, 1, 2])
+async def test_an_overruled_failure_still_warns(memory, coordinator, successors):
+    dissents = [Dissent("ben", ["It costs too much"]), Dissent("cy", ["It loses orders"])]
+    await coordinator.commit_debate(outcome(conclusion="Rabbit", agreed=["ana"], dissents=dissents))
+    await coordinator.record_result("d1", worked=False, note="Lost orders")
+    for n in range(successors):
+        later = outcome(id=f"d{n + 2}", conclusion="Kafka", supersedes=f"d{n + 1}")
+        await coordinator.commit_debate(later)
+    if not successors:
+        await memory.remember("Kafka", key="plain", scope="shared")
+        await coordinator.supersede("debate:d1:decision", by="plain")
+    seed = await coordinator.seed(TOPIC)
+    (line,) = [line for line in seed.text.splitlines() if "Rabbit" in line]
+    assert ': "Kafka"' in line and line.endswith(
+        'Overrules a decision that failed: "Rabbit" How it failed: "Lost orders" '
+        'Dissent from it: "cy: It loses orders | ben: It costs too much"'
+    )
+    assert not any(entry.archived for entry in seed.entries)
+
+
 async def test_a_hot_verdict_brings_the_later_one_on_its_question(coordinator):
     await coordinator.commit_debate(outcome(conclusion="Use Postgres"))
     await coordinator.make_hot("debate:d1:decision")
