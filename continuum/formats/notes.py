@@ -37,6 +37,7 @@ class Note(msgspec.Struct, frozen=True):
     read_at: float | None = None
     reads: int = 0
     idle_cycles: int = 0
+    disused: bool = False  # if it is forgotten, that is only for disuse, and reads still find it
     base: float | None = None
     half_life: float | None = None
     expires_at: float | None = None

@@ -18,6 +18,7 @@ from continuum.formats.markdown.headings import kind_named
 from continuum.formats.notes import Note
 from continuum.formats.tools.arc import scope_named
 from continuum.model import checks, turns
+from continuum.model.ageing import DISUSED, level
 from continuum.model.entry import Entry, Heat, Kind
 from continuum.model.errors import InvalidInput
 from continuum.model.record import Life, Record
@@ -27,7 +28,10 @@ _ENTRY_COLUMNS = (
     *("pinned", "resolved", "confidence", "reads", "created_at", "occurred_at", "metadata"),
 )
 # These decide which prompts show an entry, and how. An export may lack them.
-_PROMPT_COLUMNS = ("session", "expires_at", "unindexed", "role", "zone", "frame", "findings")
+_PROMPT_COLUMNS = (
+    *("session", "expires_at", "unindexed", "role", "zone", "frame", "findings"),
+    "disused",
+)
 COLUMNS = (*_ENTRY_COLUMNS, *_PROMPT_COLUMNS)
 _DATE_COLUMNS = frozenset({"created_at", "occurred_at", "expires_at"})
 _KIND_COLUMNS = ("decision", "lesson", "fact", "observation", "preference", "question", "blocker")
@@ -77,6 +81,7 @@ def entry_row(entry: Entry, record: Record) -> str:
     plain = entry.to_dict()
     plain |= {"role": record.role, "zone": record.zone, "frame": record.frame}
     plain |= {"unindexed": not record.index, "findings": _findings_in(record)}
+    plain["disused"] = level(record.state) == DISUSED
     if record.state.life is not Life.FIXED:  # any other time moves with use
         plain["expires_at"] = None
     return csv_row(_cell(plain[name]) for name in COLUMNS)
@@ -245,6 +250,7 @@ def _note(row: list[str], line: int, layout: _Layout, order: values.DateOrder | 
         session=cell("session") or None,
         expires_at=values.instant("the date", cell("expires_at"), order),
         index=not values.flag("unindexed", cell("unindexed")),
+        disused=values.flag("disused", cell("disused")),
         role=cell("role") or None,
         zone=cell("zone") or None,
         frame=cell("frame") or None,

@@ -14,7 +14,7 @@ from continuum.formats.documents import folded
 from continuum.formats.markdown.headings import heading_of
 from continuum.formats.notes import Note
 from continuum.model import checks, requests, turns
-from continuum.model.ageing import IN_USE, traced
+from continuum.model.ageing import IN_USE, UNREAD, traced
 from continuum.model.filters import Filters
 from continuum.model.record import Owner, Record, Viewpoint, digest
 from coordinator.budget import one_line
@@ -74,10 +74,11 @@ def record_of(
         zone=note.zone and checks.time_zone("zone", note.zone),
         frame=note.frame and checks.name("frame", note.frame),
     )
+    is_disused = note.disused and note.heat is Heat.FORGOTTEN
     return traced(
         record,
         now,
-        "imported",
+        f"{UNREAD} a long time before it was imported" if is_disused else "imported",
         heat=note.heat,
         expires_at=note.expires_at,
         pinned=note.pinned,

@@ -297,6 +297,9 @@ def _started(note: Note) -> Note:
         return replace(note, heat=Heat.FORGOTTEN, metadata=note.metadata | marks)
     if section.endswith((writer.FORGOTTEN, writer.PASSING)):
         return replace(note, heat=Heat.FORGOTTEN)
+    if section.endswith(writer.LONG_UNREAD):
+        heading = {"section": note.metadata["section"][: -len(writer.LONG_UNREAD)]}
+        return replace(note, heat=Heat.FORGOTTEN, disused=True, metadata=note.metadata | heading)
     return note if note.heat is Heat.COLD else replace(note, heat=Heat.HOT)
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from continuum.formats.markdown import chat
 from continuum.model import speech, turns
-from continuum.model.entry import Heat, Kind
+from continuum.model.ageing import DISUSED, is_archived, level
+from continuum.model.entry import Kind
 from continuum.model.record import Life, Record
 from continuum.model.retirement import is_retired
 
 # The ends of the headings over entries that are out of use. An import reads them too.
 FORGOTTEN, RETRACTED = " (forgotten)", " (no longer true)"
+LONG_UNREAD = " (long unread)"  # forgotten for disuse, and so still found
 # The same for findings that must not outlast their conversation or deadline, which a page lacks.
 PASSING = " (for one conversation or a set time)"
 _STARTS_BLOCK = re.compile(r"^\d+(?=[.)]\s)|^(?=[#><]|[-+*]\s|[-*_ ]{3,}$|```|~~~|\[[ xX]\])")
@@ -30,10 +32,12 @@ def item(record: Record) -> str:
 def _state(record: Record) -> str:
     if is_retired(record):
         return RETRACTED
-    if record.state.heat is Heat.FORGOTTEN or not record.in_prompts:
+    if is_archived(record) or not record.in_prompts:
         return FORGOTTEN
     ends = record.state.life is Life.FIXED or speech.CONVERSATION in record.tags
-    return PASSING if ends and turns.EXTRACTED in record.tags else ""
+    if ends and turns.EXTRACTED in record.tags:
+        return PASSING
+    return LONG_UNREAD if level(record.state) == DISUSED else ""
 
 
 def page(title: str, records: Iterable[Record], headings: Mapping[Kind, str]) -> Iterator[str]:
@@ -48,7 +52,7 @@ def page(title: str, records: Iterable[Record], headings: Mapping[Kind, str]) ->
         sections[_state(record), heading].append(item(record))
     days = sorted({heading for _, heading in sections}.difference(headings.values()))
     yield f"# {' '.join(title.split())}\n"
-    for state in ("", PASSING, FORGOTTEN, RETRACTED):
+    for state in ("", PASSING, LONG_UNREAD, FORGOTTEN, RETRACTED):
         for heading in (*headings.values(), *days):
             if listed := sections.get((state, heading)):
                 yield f"\n## {heading}{state}\n\n"

@@ -271,3 +271,30 @@ async def test_two_namespaces_are_never_copied_into_one(coordinator, memory, tmp
         await coordinator.import_path(tmp_path / name, into="default")
     await coordinator.import_path(tmp_path / name, namespace="south", into="default")
     assert [entry.content async for entry in memory.entries()] == ["of the south"]
+
+
+@embedded
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.md"])
+async def test_what_was_forgotten_for_disuse_is_still_found(
+    coordinator, memory, other, tmp_path, name
+):
+    reply = {"role": "assistant", "content": "Run pg_dump nightly."}
+    await coordinator.observe([{"role": "user", "content": "How to back up?"}, reply])
+    await memory.remember("The migration is half done", kind="status")
+    await memory.remember("The freeze is over", key="wrong", kind="status")
+    await coordinator.retract("wrong")
+    await coordinator.run_cycle(2000)
+    while (await coordinator.run_cycle()).backlog:
+        pass
+    await coordinator.export(path := tmp_path / name)
+    assert (await coordinator.import_path(path)).added == 0
+    await other.import_path(path)
+    forgotten = {x.content: x.archived async for x in other.memory.entries(heat="forgotten")}
+    assert forgotten == {
+        "Run pg_dump nightly.": False,
+        "The migration is half done": False,
+        "The freeze is over": True,
+    }
+    for text, archived in forgotten.items():
+        assert (text in [hit.entry.content for hit in await other.memory.search(text)]) != archived
+    assert "unread" not in (await other.context("The migration is half done")).text
