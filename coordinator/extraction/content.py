@@ -79,15 +79,20 @@ class Content:
                 self.texts.append(part)
                 continue
             block = fields_of(part, "a part of content")
-            if block.get("type") is None:
+            sort = block.get("type") or block.get("block_type")  # the second is LlamaIndex's
+            if sort is None:
                 self._add_untyped(block)
             else:
-                self._add_typed(str(block["type"]), block)
+                self._add_typed(str(sort), block)
 
     def add_audio(self, audio: Mapping[str, Any]) -> None:
         self.has_audio = True
-        if isinstance(audio.get("transcript"), str):
-            self.texts.append(audio["transcript"])
+        holders = (audio, audio.get("audio"), audio.get("input_audio"))
+        words = (
+            h.get(n) for h in holders if isinstance(h, Mapping) for n in ("transcript", "text")
+        )
+        if said := next((each for each in words if each and isinstance(each, str)), None):
+            self.texts.append(said)
 
     def add_call(self, item: object) -> None:
         outer = fields_of(item, "a tool call")
@@ -131,7 +136,7 @@ class Content:
             self.add_call({**block, "name": sort.removeprefix("tool-")})
         elif "audio" in sort or "transcript" in block or _is_audio(block):
             self.add_audio(block)
-        elif block.get("text") and not _UNSPOKEN_TYPE.search(sort):
+        elif (block.get("text") or block.get("elements")) and not _UNSPOKEN_TYPE.search(sort):
             raise InvalidInput(f"a part of the unknown type {sort[:40]!r} has text. Use 'text'.")
 
     def _add_untyped(self, block: Mapping[str, Any]) -> None:
@@ -154,10 +159,12 @@ class Content:
             self.add(fields_of(given["guardcontent"], "a guardContent").get("text"))
         elif "citationscontent" in given:
             self.add(fields_of(given["citationscontent"], "a citationsContent").get("content"))
+        elif "audiotranscription" in given:
+            self.add_audio(fields_of(given["audiotranscription"], "an audioTranscription"))
         elif given and _UNSPOKEN_FIELDS.isdisjoint(given):
             raise InvalidInput("a part of content needs text, or a type.")
         elif "audio" in given or any(map(_is_audio, given.values())):
-            self.has_audio = True
+            self.add_audio(block)
 
     def _add_text(self, text: object) -> None:
         if not isinstance(text, str):

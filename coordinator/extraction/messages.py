@@ -32,6 +32,15 @@ _UNSPOKEN = re.compile(
     r"|info|warning|error|summary|compaction|remove|.*_(?:call|output|result)"
 )
 _CONTENT_FIELDS = frozenset({"content", "parts", "audio", "tool_calls", "function_call", "refusal"})
+# Where the words may be if the content has none: as text or parts, and then only as text.
+_PART_FIELDS = ("text", "transcript", "transcription", "blocks", "content_blocks", "contents")
+_TEXT_FIELDS = ("message", "body", "value", "utterance", "caption")
+# The names of fields whose text is about a message, and is not what it says.
+_ABOUT_FIELD = re.compile(
+    r"(?i)reason|think|thought|summary|error|status|name|title|author|sender|speaker|model|agent"
+    r"|meta|tool|system|instruction|time|date|source|path|cwd|session"
+)
+_PROSE = re.compile(r"[^\W\d]\W? [^\W\d]|[\u3040-\u9fff]{2}")
 _LOG_FIELDS = frozenset({"sessionId", "uuid", "parentUuid"})
 _OUTPUT_ITEMS = ("function_call_output", "custom_tool_call_output")
 # The types of a log's lines that hold speech, by the field that holds it. Other lines may have a
@@ -182,7 +191,9 @@ def _unwrapped(record: Mapping[str, Any]) -> Mapping[str, Any]:
     """The message inside a line of a log."""
     if "role" in record:
         content = record.get("message")  # Cursor has the role outside, and the content inside
-        return {**content, **record} if isinstance(content, Mapping) else record
+        if not isinstance(content, Mapping):
+            return record
+        return {**record, **content} | {name: value for name, value in record.items() if value}
     for wrapper, types in _SPEECH_LINES.items():
         inner = record.get(wrapper)
         if isinstance(inner, Mapping) and record.get("type") in types:
@@ -249,7 +260,8 @@ def _message(fields: Mapping[str, Any], *, in_log: bool, by_agent: bool) -> Mess
         return _NO_SPEECH
     if role is None and isinstance(sort, str):
         sort = sort.strip().lower().removesuffix("messagechunk")  # as LangChain streams them
-        may_speak = not in_log and fields.get("content") and not _UNSPOKEN.fullmatch(sort)
+        has_words = "content" in fields and any(map(fields.get, ("content", *_PART_FIELDS)))
+        may_speak = not in_log and has_words and not _UNSPOKEN.fullmatch(sort)
         if sort not in _SPEAKERS and not may_speak:
             return _NO_SPEECH
         role = None if sort == "message" else sort
@@ -258,7 +270,32 @@ def _message(fields: Mapping[str, Any], *, in_log: bool, by_agent: bool) -> Mess
     if not isinstance(role, str) or not role.strip():
         raise InvalidInput("a message needs a role, such as 'user' or 'assistant'.")
     role = _SPEAKERS.get(role := role.strip().lower(), role)
-    return _with_known_role(_spoken(role, _content(fields), by_agent=by_agent))
+    content = _content(fields)
+    if not _UNSPOKEN.fullmatch(role) and not any(map(str.strip, content.texts)):
+        content.texts += _words_elsewhere(fields)
+        content.before_calls = len(content.texts) if content.tools else 0
+        if not (in_log or content.tools or content.shell or any(map(str.strip, content.texts))):
+            _require_no_words(fields)
+    return _with_known_role(_spoken(role, content, by_agent=by_agent))
+
+
+def _words_elsewhere(fields: Mapping[str, Any]) -> list[str]:
+    for name in (*_PART_FIELDS, *_TEXT_FIELDS):
+        if name in _PART_FIELDS or isinstance(fields.get(name), str):
+            other = Content()
+            other.add(fields.get(name))
+            if any(map(str.strip, other.texts)):
+                return other.texts
+    return []
+
+
+def _require_no_words(fields: Mapping[str, Any]) -> None:
+    for name, value in fields.items():
+        if isinstance(value, str) and not _ABOUT_FIELD.search(str(name)) and _PROSE.search(value):
+            raise InvalidInput(
+                f"content is empty, and the unknown field {str(name)[:40]!r} has words. "
+                "Put them in `content`, or leave the field out."
+            )
 
 
 def _content(fields: Mapping[str, Any]) -> Content:

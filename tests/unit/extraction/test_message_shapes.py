@@ -30,6 +30,16 @@ SHAPES = {
     "realtime input": {"content": [{"type": "input_audio", "transcript": SAID}]},
     "realtime output": {"content": [{"type": "output_audio", "transcript": SAID}]},
     "spoken reply": {"content": None, "audio": {"id": "a1", "transcript": SAID}},
+    "text": {"content": "", "text": SAID},
+    "text twice": {"content": SAID, "text": SAID},
+    "text beside an image": {"content": [{"type": "image"}], "text": SAID},
+    "transcript": {"content": None, "transcript": SAID},
+    "blocks": {"content": [], "blocks": [TEXT]},
+    "llamaindex": {"content": None, "blocks": [{"block_type": "text", "text": SAID}]},
+    "message": {"content": "", "message": SAID},
+    "inner message": {"content": "", "message": {"content": SAID}},
+    "audio part": {"content": [{"type": "audio", "audio": {"transcript": SAID}}]},
+    "gemini live": {"parts": [{"audioTranscription": {"text": SAID}}]},
     "refusal": {"content": None, "refusal": SAID},
     "refusal part": {"content": [{"type": "refusal", "refusal": SAID}]},
 }
@@ -280,3 +290,32 @@ async def test_an_extractor_gets_no_secret_that_follows_a_tool_call(coordinator)
     seen = []
     await coordinator.observe([reply], extractor=lambda messages: seen.extend(messages) or ())
     assert [(m.text, m.closing) for m in seen] == [("Run redis-cli -a [withheld] to connect.", "")]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"role": "user", "said": SAID},
+        {"role": "user", "blocks": [{"type": "rich_text", "elements": [TEXT]}]},
+        {"role": "customer", "text": SAID},
+        {"type": "customer", "text": SAID},
+    ],
+)
+def test_words_beside_empty_content_that_cannot_be_read_are_refused(fields):
+    with pytest.raises(InvalidInput) as refusal:
+        message_of({"content": "", **fields})
+    assert SAID not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tool_calls": [{"function": {"name": "look"}}], "tool_plan": SAID, "note": SAID},
+        {"reasoning_content": SAID, "finish_reason": "length", "name": "Ana Silva"},
+        {"response_metadata": {"note": SAID}, "created_at": "3 May 2026", "text": None},
+        {"error": "The request timed out", "model": "Some Model"},
+        {"role": "tool", "tool_call_id": "1", "text": SAID, "artifact": SAID},
+    ],
+)
+def test_a_message_that_says_nothing_passes(fields):
+    assert message_of({"role": "assistant", "content": None, **fields}).text == ""
