@@ -2,6 +2,7 @@
 
 import re
 
+from continuum.model.acknowledgements import acknowledged
 from continuum.text.sameness import restates, subject_stems
 from continuum.text.sentences import Range, sentence_ranges
 
@@ -42,16 +43,19 @@ def origin(text: str, finding: str) -> list[Range]:
 
 def restatements(reply: str, finding: str) -> list[Range]:
     """The sentences of a reply that restate a finding. Of one that says more, only that clause."""
-    stems, found = subject_stems(finding), []
+    stems, found = subject_stems(finding), list[Range]()
     for start, end in sentence_ranges(reply):
         sentence = reply[start:end]
+        follows = bool(found) and found[-1][1] == start
         advises_against = _AGAINST.match(sentence) and not _NEGATIVE.search(finding)
-        if advises_against or not stems & subject_stems(sentence):
+        if advises_against or not (follows or stems & subject_stems(sentence)):
             continue
         if restates(sentence, stems):
             found.append((start, end))
             continue
-        for clause in _CLAUSE.finditer(reply, start, end):
+        if length := acknowledged(sentence, finding, follows=follows):
+            found.append((start, start + length))
+        for clause in _CLAUSE.finditer(reply, start + length, end):
             # One word of it is enough for a whole sentence, but in a clause it may be a heading.
             if len(stems & subject_stems(clause[0])) > 1 and restates(clause[0], stems):
                 found.append(clause.span())

@@ -25,6 +25,10 @@ ADVICE = (
             ["I live in Porto.", "Since you live in Porto, try the market near the river."],
             ["try the market near the river."],
         ),
+        (
+            ["I am vegetarian.", "Hi! I'll remember that you're vegetarian and avoid meat."],
+            ["Hi!"],
+        ),
         (["I use Postgres.", "Do not use Postgres for this."], ["Do not use Postgres for this."]),
         (["Hello. I live in Porto. Any news? i live in porto."], ["Hello. Any news?"]),
     ],
