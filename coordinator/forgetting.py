@@ -6,8 +6,10 @@ reported, since a guess must not cost a memory.
 """
 
 import re
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from enum import StrEnum
+from operator import attrgetter
 
 from continuum import InvalidInput, Kind, NotFound, Scope, Tier
 from continuum.engine import replacing
@@ -147,15 +149,16 @@ def _hidden_names(text: str) -> set[str]:
 
 
 def _has(record: Record, wanted: set[str]) -> bool:
-    return _names(f"{turns.whole_text(record)} {' '.join(_own_tags(record))}", wanted)
+    return _names(_matched_text(record), wanted)
 
 
 def _names(text: str, wanted: set[str]) -> bool:
     return (wanted - _hidden_names(text)).issubset(terms(text))
 
 
-def _own_tags(record: Record) -> set[str]:
-    return set(record.tags) - {turns.TURN, turns.EXTRACTED}
+def _matched_text(record: Record) -> str:
+    own_tags = set(record.tags) - {turns.TURN, turns.EXTRACTED}
+    return f"{turns.whole_text(record)} {' '.join(own_tags)}"
 
 
 def _leans_back(text: str) -> bool:
@@ -300,20 +303,115 @@ async def forget(
     return await retry_on_conflict(attempt)
 
 
-async def requested(
-    storage: Storage, viewpoint: Viewpoint, request: Record, topics: Sequence[str]
-) -> tuple[list[Put], ForgetReport]:
-    """The writes that carry out a spoken request, for the commit that stores its turn.
+class _Threads:
+    """The keys of a profile's entries, in groups that hold all that one match can take along.
 
-    They touch only what is private and earlier, and what this speaker said or was answered. If no
-    speaker has a name, that is all of the profile's entries.
+    A thread is a user's message, its findings and replies, and what carries on from it with "he" or
+    "she". Any other entry is a thread by itself.
     """
-    wanted = [_terms_of(topic) for topic in topics if topic != LAST_MESSAGE]
-    about = _Topics(*wanted)
+
+    def __init__(self) -> None:
+        self._keys: list[list[str]] = []  # by the number of the thread
+        self._with_term: defaultdict[str, list[int]] = defaultdict(list)
+        self._answering: dict[str | None, int] = {}  # by session, where a reply belongs
+        # By session and speaker, when each thread began, and its number.
+        self._begun: defaultdict[tuple[str | None, ...], list[tuple[float, int]]]
+        self._begun = defaultdict(list)
+
+    def add(self, record: Record) -> None:
+        """Entries must come oldest first."""
+        thread = self._place(record)
+        if thread == len(self._keys):
+            self._keys.append([])
+        self._keys[thread] += [record.key, *turns.finding_keys_of(record)]
+        text = _matched_text(record)
+        for term in _hidden_names(text).union(terms(text)):
+            self._with_term[term].append(thread)
+
+    def _place(self, record: Record) -> int:
+        new = len(self._keys)
+        if not record.is_turn:
+            return new
+        if record.by_user:
+            begun = self._begun[record.session, record.speaker]
+            if not (begun and _leans_back(turns.whole_text(record))):
+                begun.append((record.said, new))
+            self._answering[record.session] = begun[-1][1]
+        return self._answering.get(record.session, new)
+
+    def about(self, wanted: set[str]) -> list[str]:
+        """Those of the threads with the topic's rarest term, and so of all its close matches."""
+        rarest = min((self._with_term[term] for term in wanted), key=len)
+        return [key for thread in set(rarest) for key in self._keys[thread]]
+
+    def before(self, request: Record) -> list[str]:
+        """Those of the last thread that the same speaker began in the request's conversation."""
+        begun = reversed(self._begun[request.session, request.speaker])
+        return next((self._keys[thread] for said, thread in begun if said <= request.said), [])
+
+
+class SpokenRequests:
+    """Carries out the requests of one call or import, and reads a profile only once for them all.
+
+    The search index cannot serve here: it lacks hidden and unindexed text, which must go too.
+    Without `doubts`, the reports name no doubtful entries, whose search waits for every vector.
+    """
+
+    def __init__(self, storage: Storage, *, doubts: bool = True) -> None:
+        self._storage = storage
+        self._doubts = doubts
+        self._threads: dict[str, _Threads] = {}  # by the id of the owner
+
+    def add(self, stored: Iterable[Record]) -> None:
+        """Take in what was stored since the last request, for the next one to find."""
+        for record in stored if self._threads else ():
+            if (threads := self._threads.get(record.owner.id)) is not None:
+                threads.add(record)
+
+    def start_over(self) -> None:
+        """For when entries were stored that `add` has not had."""
+        self._threads.clear()
+
+    async def carry_out(
+        self, viewpoint: Viewpoint, request: Record, topics: Sequence[str]
+    ) -> tuple[list[Put], ForgetReport]:
+        """The writes for the commit that stores the request's turn, and the report on them."""
+        storage = self._storage
+        close = _taken_by(request, topics, await self._candidates(viewpoint, request, topics))
+        doubtful = []
+        if self._doubts and any(topic != LAST_MESSAGE for topic in topics):
+            doubtful = await _doubtful(storage, viewpoint.owners, " ".join(topics), close)
+        writes = await _retractions(storage, viewpoint, close)
+        return writes, _report(storage, Mode.RETRACT, close, doubtful)
+
+    async def _candidates(
+        self, viewpoint: Viewpoint, request: Record, topics: Sequence[str]
+    ) -> list[Record]:
+        """The entries that the request may mean, as they are now, oldest first."""
+        (owner,) = viewpoint.owners_of(Scope.PERSISTENT)
+        if (threads := self._threads.get(owner.id)) is None:
+            threads = _Threads()
+            async for record in _records(self._storage, viewpoint, Scope.PERSISTENT):
+                threads.add(record)
+            self._threads[owner.id] = threads
+        keys: set[str] = set()
+        for topic in topics:
+            is_last = topic == LAST_MESSAGE
+            keys.update(threads.before(request) if is_last else threads.about(_terms_of(topic)))
+        stacks = await self._storage.stacks(owner.namespace, [(owner, key) for key in keys])
+        return sorted((stack[0] for stack in stacks if stack), key=attrgetter("position", "id"))
+
+
+def _taken_by(request: Record, topics: Sequence[str], records: Iterable[Record]) -> list[Record]:
+    """A spoken request takes only what is earlier, and what its speaker said or was answered.
+
+    If no speaker has a name, that is all of the profile's entries.
+    """
+    about = _Topics(*(_terms_of(topic) for topic in topics if topic != LAST_MESSAGE))
     close: list[Record] = []
     exchange: list[Record] = []  # the speaker's last one in this conversation
     answered: dict[str | None, str | None] = {}  # by session, the user who spoke last
-    async for record in _records(storage, viewpoint, Scope.PERSISTENT):
+    for record in records:
         is_reply = record.is_turn and not record.by_user
         if record.is_turn and record.by_user:
             answered[record.session] = record.speaker
@@ -327,7 +425,4 @@ async def requested(
             close += [record] * about.match(record)
     close += exchange if LAST_MESSAGE in topics else ()
     live = {each.id: each for each in close if each.in_prompts and not is_archived(each)}
-    close = list(live.values())[-checks.WRITES // 2 :]  # the commit needs room for its turn
-    doubtful = await _doubtful(storage, viewpoint.owners, " ".join(topics), close) if wanted else []
-    writes = await _retractions(storage, viewpoint, close)
-    return writes, _report(storage, Mode.RETRACT, close, doubtful)
+    return list(live.values())[-checks.WRITES // 2 :]  # the commit needs room for its turn

@@ -52,7 +52,7 @@ class Observer:
     """One call of `observe` or `extract`. `at` is the time of the messages that have none.
 
     `zone` is the offset that `at` was given in. With `dry_run`, it tells what it would store.
-    `end_turn` makes the commit of the last new turns.
+    `end_turn` makes the commit of the last new turns. An import's conversations share `to_forget`.
     """
 
     def __init__(
@@ -67,7 +67,9 @@ class Observer:
         dry_run: bool = False,
         end_turn: Write | None = None,
         progress: Callable[[int, int | None], object] | None = None,
+        to_forget: forgetting.SpokenRequests | None = None,
     ) -> None:
+        self._to_forget = to_forget or forgetting.SpokenRequests(storage)
         self._progress = progress
         self._end_turn = end_turn
         self._dry_run = dry_run
@@ -183,6 +185,7 @@ class Observer:
             ids = (self._owner.entry_id(mark(said.words)) for said in transcript.said)
             held = await storage.lineage.durable(self._owner.namespace, ids)
             taken = {turn.key: "" for turn in held.values()} | taken
+            self._to_forget.start_over()
         self._tried = True
         asked = await self._last_asked(transcript, resends)
         arrivals = resends.arrivals(taken, answers=asked is not None and _stands(asked))
@@ -219,13 +222,13 @@ class Observer:
             retractions: list[Put] = []
             if (named := topics.get(some[0].place)) is not None:
                 # They land with the request's marks, so a log observed again repeats nothing.
-                retractions, report = await forgetting.requested(
-                    storage, self._viewpoint, first.record, named
+                retractions, report = await self._to_forget.carry_out(
+                    self._viewpoint, first.record, named
                 )
                 forgotten.append(report)
             writes = [*retractions, msgspec.structs.replace(first, swap=swap), *rest]
             ending = self._end_turn if some is commits[-1] else None
-            stored += (await self._write(writes, ending))[len(retractions) :]
+            stored += await self._store(writes, ending, len(retractions))
             self._turns_stored += 0 if self._dry_run else len(some)
             if self._progress is not None:
                 done += len(some)
@@ -233,7 +236,7 @@ class Observer:
         # What comes from no turn, such as a workflow, is found again each time that it is sent.
         spoken = set(transcript.indexes)
         loose = [finding for finding in safe if finding.message not in spoken]
-        stored += await self._write(await self._findings.without_turns(loose, transcript, self._at))
+        stored += await self._store(await self._findings.without_turns(loose, transcript, self._at))
         # An entry is written twice if two turns say the same.
         records = {record.id: record for record in stored}.values()
         last_known = transcript.indexes[first_new - 1] if first_new else -1
@@ -308,6 +311,14 @@ class Observer:
         self._embed_early([put.record for put in writes if not put.record.position])
         write = write or partial(self._storage.write, self._viewpoint)
         return list(filter(None, await write(writes)))
+
+    async def _store(
+        self, writes: Sequence[Put], write: Write | None = None, retractions: int = 0
+    ) -> list[Record]:
+        """Returns the entries that follow the retractions, which a later request must find."""
+        stored = (await self._write(writes, write))[retractions:]
+        self._to_forget.add(() if self._dry_run else stored)
+        return stored
 
     async def _writes(
         self,

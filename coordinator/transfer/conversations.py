@@ -13,6 +13,7 @@ from continuum.model.record import Viewpoint
 from coordinator.extraction.findings import default_extractor
 from coordinator.extraction.messages import Message, is_too_long, message_of, without_narration
 from coordinator.extraction.observing import Observer
+from coordinator.forgetting import SpokenRequests
 from coordinator.observations import Observation
 from coordinator.transfer.selection import Bounds
 
@@ -63,11 +64,18 @@ def _checked(source: Source, conversation: Conversation, bounds: Bounds) -> Chat
 
 
 async def observe(
-    storage: Storage, view: Viewpoint, scope: Scope, file_name: str, chat: Chat, *, dry_run: bool
+    storage: Storage,
+    view: Viewpoint,
+    scope: Scope,
+    file_name: str,
+    chat: Chat,
+    *,
+    to_forget: SpokenRequests,
+    dry_run: bool,
 ) -> Observation:
     """Under the conversation's own id as the session, so that it can be erased by itself."""
     profile, session = chat.profile or view.profile, chat.session or view.session
     speaker = Viewpoint(view.namespace, profile, session, None)
     source = f"{file_name}: {chat.title}" if chat.title else file_name
-    observer = Observer(storage, speaker, scope, source, dry_run=dry_run)
+    observer = Observer(storage, speaker, scope, source, dry_run=dry_run, to_forget=to_forget)
     return await observer.observe(chat.messages, default_extractor, whole=True)

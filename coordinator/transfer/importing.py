@@ -24,6 +24,7 @@ from continuum.model.ageing import settled
 from continuum.model.audit import Action
 from continuum.model.batch import Put
 from continuum.model.record import Record, Viewpoint
+from coordinator.forgetting import SpokenRequests
 from coordinator.transfer import conversations
 from coordinator.transfer.copying import Copying
 from coordinator.transfer.placing import Placer, linked, record_of
@@ -143,6 +144,7 @@ class Import:
         self._progress = progress
         self._dry_run = dry_run
         self._placer = Placer(self._storage, self._viewpoint)
+        self._to_forget = SpokenRequests(self._storage, doubts=False)
         self._graph = GraphRestorer(memory, dry_run=dry_run)
         self._counts: Counter[str] = Counter()
         self._namespaces: set[str] = set()
@@ -279,7 +281,13 @@ class Import:
         for chat in chats:
             await self._enter(self._viewpoint.namespace)
             seen = await conversations.observe(
-                self._storage, self._viewpoint, scope, name, chat, dry_run=self._dry_run
+                self._storage,
+                self._viewpoint,
+                scope,
+                name,
+                chat,
+                to_forget=self._to_forget,
+                dry_run=self._dry_run,
             )
             findings.update(finding.kind.value for finding in seen.findings)
             withheld += seen.withheld
@@ -325,6 +333,7 @@ class Import:
         view = self._viewpoint
         writer = Viewpoint(namespace, view.profile, view.session, None)
         while saved and not self._dry_run:
+            self._to_forget.start_over()
             try:
                 await self._storage.write(writer, [put for each in saved for put in _puts(each)])
                 break
