@@ -226,9 +226,9 @@ class Observer:
                     self._viewpoint, first.record, named
                 )
                 forgotten.append(report)
-            writes = [*retractions, msgspec.structs.replace(first, swap=swap), *rest]
+            puts = [msgspec.structs.replace(first, swap=swap), *rest]
             ending = self._end_turn if some is commits[-1] else None
-            stored += await self._store(writes, ending, len(retractions))
+            stored += await self._write(puts, ending, retractions)
             self._turns_stored += 0 if self._dry_run else len(some)
             if self._progress is not None:
                 done += len(some)
@@ -236,7 +236,7 @@ class Observer:
         # What comes from no turn, such as a workflow, is found again each time that it is sent.
         spoken = set(transcript.indexes)
         loose = [finding for finding in safe if finding.message not in spoken]
-        stored += await self._store(await self._findings.without_turns(loose, transcript, self._at))
+        stored += await self._write(await self._findings.without_turns(loose, transcript, self._at))
         # An entry is written twice if two turns say the same.
         records = {record.id: record for record in stored}.values()
         last_known = transcript.indexes[first_new - 1] if first_new else -1
@@ -305,19 +305,16 @@ class Observer:
             texts = [record.text for record in records if record.index]
             self._storage.embedding.anticipate(self._owner.namespace, texts)
 
-    async def _write(self, writes: Sequence[Put], write: Write | None = None) -> list[Record]:
-        if self._dry_run or not writes:
-            return [put.record for put in writes]
-        self._embed_early([put.record for put in writes if not put.record.position])
-        write = write or partial(self._storage.write, self._viewpoint)
-        return list(filter(None, await write(writes)))
-
-    async def _store(
-        self, writes: Sequence[Put], write: Write | None = None, retractions: int = 0
+    async def _write(
+        self, puts: Sequence[Put], write: Write | None = None, retractions: Sequence[Put] = ()
     ) -> list[Record]:
-        """Returns the entries that follow the retractions, which a later request must find."""
-        stored = (await self._write(writes, write))[retractions:]
-        self._to_forget.add(() if self._dry_run else stored)
+        """Returns what `puts` stored. The `retractions` land in the same commit."""
+        if self._dry_run or not puts:
+            return [put.record for put in puts]
+        self._embed_early([put.record for put in puts if not put.record.position])
+        write = write or partial(self._storage.write, self._viewpoint)
+        stored = list(filter(None, await write([*retractions, *puts])))[len(retractions) :]
+        self._to_forget.add(stored)
         return stored
 
     async def _writes(
