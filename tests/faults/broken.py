@@ -124,10 +124,10 @@ def _split_exchanges():
     """The user's turn and its finding are one commit, and the reply is another."""
     write = Observer._write
 
-    async def in_two(self, writes, ending=None):
+    async def in_two(self, writes, ending=None, retractions=()):
         first = await write(self, writes[:-1])
         await asyncio.sleep(0.1 * bool(writes))  # time for an export, as a crash would give
-        return first + await write(self, writes[-1:], ending)
+        return first + await write(self, writes[-1:], ending, retractions)
 
     Observer._write = in_two
 
